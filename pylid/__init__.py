@@ -1,0 +1,3 @@
+"""A trainable spoken language identifier."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,3 @@
+from pylid.cli import main
+
+raise SystemExit(main())

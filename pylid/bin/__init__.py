@@ -1,0 +1,1 @@
+"""One module a program: options, tables, a loop and closing counts."""

@@ -1,0 +1,1 @@
+"""Readers of corpus layouts, and the demo corpus."""

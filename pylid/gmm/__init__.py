@@ -1,0 +1,1 @@
+"""Gaussian mixtures: likelihoods, ML, MAP, MMI and HLDA."""

@@ -1,0 +1,1 @@
+"""Ergodic and phone HMMs, n-grams and MLLR."""

@@ -1,0 +1,1 @@
+"""Audio, archives, data directories and model files."""

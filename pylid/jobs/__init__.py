@@ -1,0 +1,1 @@
+"""Job runners with the calling convention of Kaldi's run.pl."""

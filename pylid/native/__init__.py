@@ -1,0 +1,1 @@
+"""Numba kernels: how they are compiled, and the vector arithmetic that they share."""
