@@ -58,7 +58,9 @@ class Parser(argparse.ArgumentParser):
         """Add an option for each field of a dataclass that was declared with `setting`."""
         for field in defaults.__dataclass_fields__.values():
             if "help" in field.metadata:
-                self.option("--" + field.name.replace("_", "-"), getattr(defaults, field.name), **field.metadata)
+                self.option(
+                    "--" + field.name.replace("_", "-"), getattr(defaults, field.name), **field.metadata
+                )
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: error: {message}; see `{self.prog} --help`\n")
@@ -99,4 +101,6 @@ def setting(default: Any, help: str, **details: Any) -> Any:
 def settings_from(args: argparse.Namespace, kind: type[Settings], **others: Any) -> Settings:
     """The dataclass whose options `Parser.add_settings` added."""
     fields = kind.__dataclass_fields__.values()  # type: ignore[attr-defined]
-    return kind(**{field.name: getattr(args, field.name) for field in fields if "help" in field.metadata} | others)
+    return kind(
+        **{field.name: getattr(args, field.name) for field in fields if "help" in field.metadata} | others
+    )

@@ -1,0 +1,85 @@
+"""Compiles a kernel with Numba into object code that needs nothing but the C maths library."""
+
+import ctypes
+import itertools
+from collections.abc import Iterator
+from types import FunctionType
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, register_jitable
+from numba.np.arrayobj import populate_array
+
+from pylid.native import simd_codegen
+from pylid.native.kernel import ENTRY_POINT
+
+# Without Numba's runtime, taking a row of an array counts no references.
+OPTIONS = {"error_model": "numpy", "_nrt": False, "fastmath": {"contract"}}
+_registered: set[FunctionType] = set()
+
+
+def compile_kernel(functions: list[FunctionType], signature: Any, machine: Any, wide: bool) -> bytes:
+    """`functions` is the kernel, then all that it calls."""
+    simd_codegen.target["wide"] = wide
+    for function in set(functions) - _registered - simd_codegen.PRIMITIVES:
+        register_jitable(forceinline=True, **OPTIONS)(function)
+        _registered.add(function)
+
+    scope = {"kernel": functions[0], "array_at": _array_at, "np": np}
+    positions = itertools.count()
+    call = f"kernel({', '.join(_unpacking(kind, positions, scope) for kind in signature)})"
+    body = f"return {call}" if functions[0].__annotations__.get("return") else f"{call}; return 0.0"
+    exec(f"def entry(words): {body}", scope)
+    entry = numba.cfunc(types.float64(types.CPointer(types.int64)), **OPTIONS)(scope["entry"])
+
+    module = llvm.parse_assembly(entry.inspect_llvm())
+    module.get_function(entry.native_name).name = ENTRY_POINT
+    for symbol in module.functions:
+        if not symbol.is_declaration and symbol.name != ENTRY_POINT:
+            symbol.linkage = "internal"
+    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=1))
+    builder.getModulePassManager().run(module, builder)
+    for symbol in module.functions:
+        if symbol.is_declaration and not symbol.name.startswith("llvm.") and not _in_libm(symbol.name):
+            raise TypeError(f"kernel {functions[0].__name__} may raise or allocate: it needs {symbol.name}")
+    return machine.emit_object(module)
+
+
+def _in_libm(name: str) -> bool:
+    return not name.startswith(("Py", "_Py")) and hasattr(ctypes.CDLL(None), name)
+
+
+def _unpacking(kind: Any, positions: Iterator[int], scope: dict[str, Any]) -> str:
+    """The expression that rebuilds one argument from the words that `kernel._flatten` wrote."""
+    head, detail = kind
+    if isinstance(head, np.dtype):
+        pointer, *shape = (f"words[{next(positions)}]" for _ in range(detail + 1))
+        return f"array_at({pointer}, ({', '.join(shape)},), np.{head.name})"
+    if head is int:
+        return f"words[{next(positions)}]"
+    if head is float:
+        return f"np.int64(words[{next(positions)}]).view(np.float64)"
+    scope[head.__name__] = head
+    return f"{head.__name__}({', '.join(_unpacking(field, positions, scope) for field in detail)})"
+
+
+@intrinsic
+def _array_at(typing_context: Any, address: Any, shape: Any, scalar: Any) -> Any:
+    """`numba.carray`, which itself needs Numba's runtime."""
+    kind = types.Array(scalar.instance_type, len(shape), "C")
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array = context.make_array(kind)(context, builder)
+        sizes = cgutils.unpack_tuple(builder, values[1])
+        strides = [context.get_constant(types.intp, context.get_abi_sizeof(array.data.type.pointee))]
+        for size in reversed(sizes[1:]):
+            strides.insert(0, builder.mul(strides[0], size))
+        data = builder.inttoptr(values[0], array.data.type)
+        populate_array(array, data, sizes, strides, itemsize=strides[-1], meminfo=None)
+        return array._getvalue()
+
+    return kind(address, shape, scalar), generate

@@ -1,0 +1,124 @@
+"""`@kernel`: a Numba function whose machine code is kept on disk and run without importing Numba.
+
+A recipe starts hundreds of programs, and Numba's own cache costs each about half a second. It also misses
+an edit to a callee in another file, races on NFS and fails on a read-only install.
+
+A kernel takes numbers, C-contiguous arrays and named tuples of them. It allocates nothing, raises nothing,
+checks no bounds, releases the GIL, and returns a float or nothing. The plain functions that it calls are
+compiled into it.
+"""
+
+import ctypes
+import functools
+import hashlib
+import os
+import struct
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+
+from pylid.native import cache
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+ENTRY_POINT = "pylid_kernel"
+_loading = threading.Lock()
+_engines = []  # each owns the memory of a loaded kernel
+
+
+def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    variants: dict[Any, Callable[[bytes], Result]] = {}
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Result:
+        words: list[int] = []
+        signature = tuple([_flatten(argument, words) for argument in arguments])
+        if signature not in variants:
+            with _loading:
+                variants[signature] = variants.get(signature) or _load(function, signature)
+        return variants[signature](struct.pack(f"{len(words)}q", *words))
+
+    return call  # type: ignore[return-value]
+
+
+def _flatten(argument: Any, words: list[int]) -> Any:
+    """Append an argument as 64-bit words, and return its type. `compile._unpacking` is the inverse."""
+    if isinstance(argument, np.ndarray):
+        if not argument.flags.c_contiguous:
+            raise TypeError("kernels take C-contiguous arrays")
+        words += (argument.ctypes.data, *argument.shape)
+        return argument.dtype, argument.ndim
+    if isinstance(argument, tuple):
+        return type(argument), tuple([_flatten(field, words) for field in argument])
+    if isinstance(argument, float | np.floating):
+        words += struct.unpack("q", struct.pack("d", argument))
+        return float, None
+    words.append(int(argument))
+    return int, None
+
+
+def _reachable(function: Any, found: dict[str, Any]) -> dict[str, Any]:
+    """The functions and constants that `function` uses, itself included, by qualified name."""
+    found[f"{function.__module__}.{function.__name__}"] = function
+    names = function.__code__.co_names
+    used = (function.__globals__.get(name) for name in names)
+    modules = [
+        value for value in used if isinstance(value, ModuleType) and value.__name__.startswith("pylid.")
+    ]
+    for scope in (function.__globals__, *map(vars, modules)):
+        for name in filter(scope.__contains__, names):
+            value = scope[name]
+            if isinstance(value, int | float | tuple):
+                found[f"{scope['__name__']}.{name}"] = value
+            elif isinstance(value, FunctionType) and f"{value.__module__}.{value.__name__}" not in found:
+                _reachable(value, found)
+    return found
+
+
+def _load(function: Any, signature: Any) -> Any:
+    import llvmlite
+    import llvmlite.binding as llvm
+
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    chosen_cpu = os.environ.get("NUMBA_CPU_NAME")
+    cpu = chosen_cpu or llvm.get_host_cpu_name()
+    features = os.environ.get(
+        "NUMBA_CPU_FEATURES", "" if chosen_cpu else llvm.get_host_cpu_features().flatten()
+    )
+    machine = llvm.Target.from_default_triple().create_target_machine(cpu, features, opt=3, jit=True)
+
+    used = _reachable(function, {})
+    functions = [value for value in used.values() if isinstance(value, FunctionType)]
+    constants = {name: value for name, value in used.items() if value not in functions}
+    sources = {*Path(__file__).parent.glob("*.py"), *(Path(each.__code__.co_filename) for each in functions)}
+    digest = hashlib.sha256(
+        repr((sys.platform, llvmlite.__version__, cpu, features, signature, constants)).encode()
+    )
+    for source in sorted(sources):
+        digest.update(source.read_bytes())
+
+    def build() -> bytes:
+        from pylid.native.compile import compile_kernel
+
+        return compile_kernel(functions, signature, machine, wide="+avx512f" in features)
+
+    code = cache.fetch(f"{function.__name__}-{digest.hexdigest()[:24]}.kernel", build)
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    _engines.append(engine)
+    return ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_char_p)(engine.get_function_address(ENTRY_POINT))
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """A float32 array that starts on a cache line: a vector load across two lines costs double."""
+    size = functools.reduce(int.__mul__, map(int, shape))
+    storage = np.zeros(size + 16, np.float32)
+    start = -storage.ctypes.data % 64 // 4
+    return storage[start : start + size].reshape(shape)

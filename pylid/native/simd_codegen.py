@@ -1,0 +1,176 @@
+"""The LLVM instructions behind `simd`. LLVM splits a vector to fit the registers of any processor."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core.cgutils import get_or_insert_function
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from pylid.native import simd
+
+PRIMITIVES: set[Any] = set()
+target = {"wide": False}
+FLOAT, INT32, INT64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
+MANTISSA_BITS, EXPONENT_BIAS = 23, 127
+
+
+class Vector(types.Type):
+    def __init__(self, lanes: int) -> None:
+        self.lanes = lanes
+        super().__init__(name=f"Vector{lanes}")
+
+
+@register_model(Vector)
+class VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Vector) -> None:
+        super().__init__(manager, kind, ir.VectorType(FLOAT, kind.lanes))
+
+
+def _vector_among(kinds: Any) -> Vector | None:
+    return next((kind for kind in kinds if isinstance(kind, Vector)), None)
+
+
+def _define(function: Any, result: Any, generate: Callable[..., Any], *patterns: tuple[Any, ...]) -> None:
+    """`result` is a Numba type, or a function from the argument types to one."""
+    PRIMITIVES.add(function)
+    arity = len(patterns[0])
+
+    def result_of(*kinds: Any) -> Any:
+        return result if isinstance(result, types.Type) else result(kinds)
+
+    typers = [  # Numba reads the number of arguments from the typer's signature
+        lambda: result_of(),
+        lambda a: result_of(a),
+        lambda a, b: result_of(a, b),
+        lambda a, b, c: result_of(a, b, c),
+        lambda a, b, c, d: result_of(a, b, c, d),
+    ]
+    type_callable(function)(lambda context: typers[arity])
+    for pattern in patterns:
+        lower_builtin(function, *pattern)(generate)
+
+
+def _lanewise(function: Any, arity: int, generate: Callable[..., Any], result: Any = None) -> None:
+    """Define an operation on vectors, in which numbers are broadcast."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes = (_vector_among(signature.args) or Vector(simd.LANES)).lanes
+        pairs = zip(values, signature.args, strict=True)
+        return generate(builder, *(_broadcast(context, builder, value, kind, lanes) for value, kind in pairs))
+
+    patterns = [(types.Number,) * at + (Vector,) + (types.Any,) * (arity - at - 1) for at in range(arity)]
+    if function is simd.splat:
+        patterns = [(types.Number,)]
+    _define(function, result or _vector_among, lower, *patterns)
+
+
+def _broadcast(context: Any, builder: Any, value: Any, kind: Any, lanes: int) -> Any:
+    if isinstance(kind, Vector):
+        return value
+    empty = ir.Constant(ir.VectorType(FLOAT, lanes), ir.Undefined)
+    first = builder.insert_element(empty, context.cast(builder, value, kind, types.float32), INT32(0))
+    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(INT32, lanes), None))
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any, flags: tuple[str, ...] = ()) -> Any:
+    prototype = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(get_or_insert_function(builder.module, prototype, name), values, fastmath=flags)
+
+
+def _intrinsic(name: str) -> Callable[..., Any]:
+    return lambda builder, *v: _call(builder, f"llvm.{name}.v{v[0].type.count}f32", v[0].type, *v)
+
+
+def _pointer(context: Any, builder: Any, kinds: Any, values: Any, vector: Vector) -> Any:
+    """The address in an (array, offset) pair of arguments."""
+    if kinds[0].dtype != types.float32 or kinds[0].layout != "C":
+        raise TypeError(f"vectors live in contiguous float32 arrays, not in {kinds[0]}")
+    data = context.make_array(kinds[0])(context, builder, values[0]).data
+    element = builder.gep(data, [context.cast(builder, values[1], kinds[1], types.int64)])
+    return builder.bitcast(element, context.get_value_type(vector).as_pointer())
+
+
+def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load(
+        _pointer(context, builder, signature.args[-2:], values[-2:], signature.return_type), align=4
+    )
+
+
+def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    builder.store(values[2], _pointer(context, builder, signature.args, values, signature.args[2]), align=4)
+    return context.get_dummy_value()
+
+
+def _where_above(builder: Any, a: Any, b: Any, if_above: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), if_above, otherwise)
+
+
+def _mask_above(builder: Any, a: Any, b: Any) -> Any:
+    return builder.zext(builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(a.type.count)), INT64)
+
+
+def _reduction(combine: Callable[..., Any]) -> Callable[..., Any]:
+    """Fold halves together: the order is fixed, so every processor rounds alike."""
+
+    def generate(builder: Any, vector: Any) -> Any:
+        while (half := vector.type.count // 2) >= 1:
+            masks = (ir.Constant(ir.VectorType(INT32, half), list(range(at, at + half))) for at in (0, half))
+            vector = combine(builder, *(builder.shuffle_vector(vector, vector, mask) for mask in masks))
+        return builder.extract_element(vector, INT32(0))
+
+    return generate
+
+
+def _integers(like: Any, value: int) -> Any:
+    return ir.Constant(ir.VectorType(INT32, like.type.count), [value] * like.type.count)
+
+
+def _power_of_two(builder: Any, whole: Any) -> Any:
+    bias = _integers(whole, EXPONENT_BIAS)
+    biased = builder.add(builder.fptosi(whole, bias.type), bias)
+    return builder.bitcast(builder.shl(biased, _integers(whole, MANTISSA_BITS)), whole.type)
+
+
+def _exponent(builder: Any, vector: Any) -> Any:
+    bias = _integers(vector, EXPONENT_BIAS)
+    biased = builder.lshr(builder.bitcast(vector, bias.type), _integers(vector, MANTISSA_BITS))
+    return builder.sitofp(builder.sub(biased, bias), vector.type)
+
+
+def _maximum(builder: Any, a: Any, b: Any) -> Any:
+    return _where_above(builder, a, b, a, b)
+
+
+def _lowest_bit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.cttz(values[0], ir.IntType(1)(1))
+
+
+for _operators, _instruction in {
+    (operator.add, operator.iadd): ir.IRBuilder.fadd,
+    (operator.sub, operator.isub): ir.IRBuilder.fsub,
+    (operator.mul, operator.imul): ir.IRBuilder.fmul,
+    (operator.truediv, operator.itruediv): ir.IRBuilder.fdiv,
+}.items():
+    for _operator in _operators:
+        _lanewise(_operator, 2, _instruction)
+
+_define(simd.load, Vector(simd.LANES), _load, (types.Array, types.Integer))
+_define(simd.load_wide, Vector(simd.WIDE_LANES), _load, (types.Array, types.Integer))
+_define(simd.load_like, _vector_among, _load, (Vector, types.Array, types.Integer))
+_define(simd.store, types.none, _store, (types.Array, types.Integer, Vector))
+_define(simd.lowest_bit, types.int64, _lowest_bit, (types.int64,))
+_define(simd.has_wide_registers, types.boolean, lambda *_: ir.IntType(1)(target["wide"]), ())
+_lanewise(simd.splat, 1, lambda builder, vector: vector, Vector(simd.LANES))
+_lanewise(simd.fma, 3, _intrinsic("fmuladd"))
+_lanewise(simd.maximum, 2, _maximum)
+_lanewise(simd.minimum, 2, lambda builder, a, b: _where_above(builder, b, a, a, b))
+_lanewise(simd.where_above, 4, _where_above)
+_lanewise(simd.mask_above, 2, _mask_above, types.int64)
+_lanewise(simd.sum_lanes, 1, _reduction(ir.IRBuilder.fadd), types.float32)
+_lanewise(simd.max_lanes, 1, _reduction(_maximum), types.float32)
+_lanewise(simd.nearest_integer, 1, _intrinsic("rint"))
+_lanewise(simd.power_of_two, 1, _power_of_two)
+_lanewise(simd.exponent, 1, _exponent)
