@@ -11,6 +11,7 @@ compiled into it.
 import ctypes
 import functools
 import hashlib
+import math
 import os
 import struct
 import sys
@@ -116,9 +117,9 @@ def _load(function: Any, signature: Any) -> Any:
     return ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_char_p)(engine.get_function_address(ENTRY_POINT))
 
 
-def aligned_zeros(*shape: int) -> np.ndarray:
+def aligned_zeros(*shape: int, cleared: bool = True) -> np.ndarray:
     """A float32 array that starts on a cache line: a vector load across two lines costs double."""
-    size = functools.reduce(int.__mul__, map(int, shape))
-    storage = np.zeros(size + 16, np.float32)
+    size = math.prod(shape)
+    storage = (np.zeros if cleared else np.empty)(size + 16, np.float32)
     start = -storage.ctypes.data % 64 // 4
     return storage[start : start + size].reshape(shape)

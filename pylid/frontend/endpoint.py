@@ -1,0 +1,173 @@
+"""End-pointing without a model. Speech is sound that rises above its own background and keeps changing.
+
+Every test compares the clip with itself, so its level does not matter, and what lies outside the clip
+counts as silence, so adding silence changes nothing.
+"""
+
+import functools
+
+import numpy as np
+
+from pylid.frontend.mfcc import Filters, apply_filters, make_filters
+from pylid.frontend.spectrum import power_spectra
+from pylid.frontend.speech import FRAMING, Speech, runs, sample_spans, select_speech
+from pylid.native import simd
+from pylid.native.kernel import aligned_zeros, kernel
+from pylid.native.simd import LANES, load, store
+
+# Sixteen bands from 190 to 3,400 Hz, in bins of 31.25 Hz: a frame's levels are one vector.
+BAND_EDGES = (6, 10, 14, 18, 22, 27, 32, 38, 44, 51, 58, 66, 74, 82, 91, 100, 109)
+SMALLEST_PEAK = 1e-15  # its square is still a normal float32
+SMOOTHING = 2  # frames on each side
+BACKGROUND_FRAMES = 64  # a power of two. A level that a band holds this long is background
+RISE_DB = 4.5  # mean rise of the bands over their background; steady noise reaches 3.5
+RANGE_DB = 30.0  # sounds further below the speech's loud frames are breath or echo
+SHAPE_DB = 2.0  # how far a sound's spectral shape must move; a burst of noise stays under 1.7
+TONE_SHARE = 0.9  # a frame is tonal if two peaks hold this share of its power
+TONE_DRIFT = 0.08  # and move by less than this many bins a frame
+PEAK_BINS = 3  # half the width of a tone's peak
+TONE_FRAMES = 30  # no vowel stays tonal this long
+TONE_EDGE = 5  # frames over which a tone's start or end is smeared
+SHORTEST_SOUND, SHORTEST_SPEECH = 8, 20  # frames in a sound, and in all of a clip's sounds
+LONGEST_PAUSE, MARGIN = 20, 4  # frames bridged inside a segment, and kept around it
+
+
+def detect_speech(samples: np.ndarray) -> np.ndarray:
+    """A flag for each of Kaldi's frames of 8 kHz samples: whether it is speech."""
+    frames = FRAMING.count_frames(len(samples))
+    peak = max(samples.max(), -samples.min()) if frames else 0
+    if peak < SMALLEST_PEAK:
+        return np.zeros(frames, bool)
+    bands, tonal, power = _measure(samples / peak)
+    rise, level = np.empty((2, frames), np.float32)
+    padded_shape = (frames + 2 * BACKGROUND_FRAMES, LANES)
+    _rise_over_background(bands, aligned_zeros(*padded_shape), rise, level)
+
+    active = rise > RISE_DB
+    tones = _tones(active, tonal, power)
+    active &= ~tones
+    if active.any():
+        loud = np.sort(level[active])
+        active &= level > loud[len(loud) * 9 // 10] - RANGE_DB
+    sounds = runs(active)
+    sounds = sounds[sounds[:, 1] - sounds[:, 0] >= SHORTEST_SOUND]
+
+    voiced, kept = np.zeros(frames, bool), 0
+    for start, end in _bridge(sounds, LONGEST_PAUSE + 2 * MARGIN).tolist():
+        if _shape_change(bands[start:end], active[start:end]) > SHAPE_DB:
+            voiced[max(start - MARGIN, 0) : end + MARGIN] = True
+            kept += end - start
+    return voiced & ~tones if kept >= SHORTEST_SPEECH else np.zeros(frames, bool)
+
+
+def find_speech(samples: np.ndarray) -> np.ndarray:
+    """(n, 2): the first sample and the end of each speech segment."""
+    return sample_spans(detect_speech(samples))
+
+
+def extract_speech(samples: np.ndarray, wide: np.ndarray | None = None) -> Speech:
+    return select_speech(samples, detect_speech(samples), wide)
+
+
+@functools.cache
+def _band_filters() -> Filters:
+    bins, edges = np.arange(FRAMING.fft_size // 2 + 1), np.array(BAND_EDGES)[:, None]
+    return make_filters((edges[:-1] <= bins) & (bins < edges[1:]), 0.0, 10 / np.log(10) * np.eye(LANES))
+
+
+def _measure(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each frame: its band levels in dB, whether it is tonal, and its power."""
+    bands, peaks = [], []
+    for spectra in power_spectra(samples, FRAMING):
+        bands.append(apply_filters(spectra, _band_filters()))
+        measures = np.empty((3, spectra.energy.size), np.float32)
+        _two_peaks(spectra.power, measures)
+        peaks.append(measures[:, : spectra.frames])
+    power, share, pitch = np.concatenate(peaks, axis=1)
+    steady = np.zeros(len(pitch), bool)
+    steady[1:-1] = np.maximum(abs(pitch[1:-1] - pitch[:-2]), abs(pitch[1:-1] - pitch[2:])) < TONE_DRIFT
+    return np.concatenate(bands), steady & (share > TONE_SHARE), power
+
+
+def _bridge(spans: np.ndarray, gap: int) -> np.ndarray:
+    """Join spans that are at most `gap` apart."""
+    keep = np.ones(spans.shape, bool)
+    keep[1:, 0] = keep[:-1, 1] = spans[1:, 0] - spans[:-1, 1] > gap
+    return spans[keep].reshape(-1, 2)
+
+
+def _tones(active: np.ndarray, tonal: np.ndarray, power: np.ndarray) -> np.ndarray:
+    """Tonal stretches that are long (ringing, holding), and sounds that are mostly tonal (keys, beeps)."""
+    tones = np.zeros_like(tonal)
+    stretches, sounds = runs(tonal), runs(active)
+    stretches = _bridge(stretches[stretches[:, 1] - stretches[:, 0] > 2], TONE_EDGE)
+    for start, end in stretches[stretches[:, 1] - stretches[:, 0] >= TONE_FRAMES].tolist():
+        tones[max(start - TONE_EDGE, 0) : end + TONE_EDGE] = True
+    balance = np.add.reduceat(np.where(tonal, power, -power) * (active & ~tones), sounds[:, 0])
+    for start, end in sounds[balance > 0].tolist():
+        tones[start:end] = True
+    return tones
+
+
+@kernel
+def _two_peaks(power: np.ndarray, out: np.ndarray) -> None:
+    """For each frame: its power, the share of that in its two highest peaks, and their mean bin."""
+    first_bin, last_bin = BAND_EDGES[0], BAND_EDGES[-1]
+    for block in range(len(power)):
+        spectrum = power[block]
+        total = first = second = first_at = second_at = weight = moment = simd.splat(0.0)
+        for k in range(first_bin, last_bin):
+            peak = load(spectrum, k * LANES)
+            first_at, first = simd.where_above(peak, first, k, first_at), simd.maximum(peak, first)
+        for k in range(first_bin, last_bin):
+            peak = simd.where_above(_distance(first_at, k), PEAK_BINS, load(spectrum, k * LANES), 0.0)
+            second_at, second = simd.where_above(peak, second, k, second_at), simd.maximum(peak, second)
+        for k in range(first_bin - PEAK_BINS, last_bin + PEAK_BINS):
+            value, distance = load(spectrum, k * LANES), simd.minimum(_distance(first_at, k), _distance(second_at, k))
+            in_peak = simd.where_above(distance, PEAK_BINS, 0.0, value)
+            total, weight, moment = total + value, weight + in_peak, simd.fma(in_peak, k, moment)
+        store(out[0], block * LANES, total)
+        store(out[1], block * LANES, weight / (total + 1e-30))
+        store(out[2], block * LANES, moment / (weight + 1e-30))
+
+
+def _distance(bins: simd.Vector, k: int) -> simd.Vector:
+    return simd.maximum(bins - k, k - bins)
+
+
+@kernel
+def _rise_over_background(bands: np.ndarray, background: np.ndarray, rise: np.ndarray, level: np.ndarray) -> None:
+    """Smooth `bands` in place. The background is their opening: a sliding minimum, then a sliding maximum."""
+    frames, reach = len(bands), BACKGROUND_FRAMES
+    for t in range(len(background)):
+        total = simd.splat(-1000.0 if t < reach or t >= frames + reach else 0.0)
+        for offset in range(-SMOOTHING, SMOOTHING + 1):
+            total += load(bands, min(max(t - reach + offset, 0), frames - 1) * LANES)
+        store(background, t * LANES, total / (2 * SMOOTHING + 1))
+    for t in range(frames):
+        store(bands, t * LANES, load(background, (t + reach) * LANES))
+    step = 1
+    while step < reach:
+        for t in range(len(background) - step):
+            store(background, t * LANES, simd.minimum(load(background, t * LANES), load(background, (t + step) * LANES)))
+        step *= 2
+    while step > 1:
+        step //= 2
+        for t in range(len(background) - 1, step - 1, -1):
+            store(background, t * LANES, simd.maximum(load(background, t * LANES), load(background, (t - step) * LANES)))
+    for t in range(frames):
+        levels = load(bands, t * LANES)
+        rise[t] = simd.sum_lanes(levels - load(background, (t + reach) * LANES)) / LANES
+        level[t] = simd.max_lanes(levels)
+
+
+@kernel
+def _shape_change(bands: np.ndarray, active: np.ndarray) -> float:
+    """The standard deviation over time of the bands' levels about each frame's mean, in dB."""
+    sums = squares = simd.splat(0.0)
+    count = 0
+    for t in range(len(bands)):
+        if active[t]:
+            shape = load(bands, t * LANES) - simd.sum_lanes(load(bands, t * LANES)) / LANES
+            sums, squares, count = sums + shape, simd.fma(shape, shape, squares), count + 1
+    return np.sqrt(max(simd.sum_lanes(squares / count - sums * sums / (count * count)) / LANES, 0.0))
