@@ -20,8 +20,8 @@ from pylid.options import Parser
 
 Item = TypeVar("Item")
 REQUIRED_FILES = ("wav.scp", "utt2spk", "spk2utt", "utt2lang", "utt2dur")
-OPTIONAL_FILES = ("segments", "text", "utt2channel", "utt2source", "utt2condition", "utt2checksum")
-DATA_DIR_FILES = REQUIRED_FILES + OPTIONAL_FILES
+OPTIONAL_FILES = ("utt2checksum", "segments", "text", "utt2channel", "utt2source", "utt2condition")
+DATA_DIR_FILES = OPTIONAL_FILES + REQUIRED_FILES  # in writing order: utt2checksum marks a directory as ours
 MAX_SECONDS = 1e7  # of a segment's times
 # Kaldi would take these endings of a file's name for a pipe or an offset, or would strip them.
 MISREAD_ENDING = re.compile(r"(\||\s|:\d+)\Z")
@@ -41,19 +41,23 @@ class Utterance:
 
 def read_table(path: PathLike) -> dict[str, str]:
     """A Kaldi file of a key and a value a line, in the file's order."""
-    table: dict[str, str] = {}
     with Path(path).open(encoding="utf-8-sig", errors="surrogateescape") as file:
-        for number, line in enumerate(file, 1):
-            if "\0" in line:
+        return parse_table(file, path)
+
+
+def parse_table(lines: Iterable[str], path: PathLike) -> dict[str, str]:
+    table: dict[str, str] = {}
+    for number, line in enumerate(lines, 1):
+        if "\0" in line:
+            raise PylidError(
+                f"{path}, line {number}: is not text; give a key and a value a line, in UTF-8"
+            )
+        if fields := line.split(None, 1):
+            if fields[0] in table:
                 raise PylidError(
-                    f"{path}, line {number}: is not text; give a key and a value a line, in UTF-8"
+                    f"{path}, line {number}: {fields[0][:80]} comes twice; make the keys unique"
                 )
-            if fields := line.split(None, 1):
-                if fields[0] in table:
-                    raise PylidError(
-                        f"{path}, line {number}: {fields[0][:80]} comes twice; make the keys unique"
-                    )
-                table[fields[0]] = fields[1].rstrip() if len(fields) > 1 else ""
+            table[fields[0]] = fields[1].rstrip() if len(fields) > 1 else ""
     return table
 
 
@@ -166,7 +170,7 @@ def _read_complete(path: Path, sources: Mapping[str, Source]) -> dict[str, str]:
         )
     if extra := [key for key in table if key not in sources]:
         raise PylidError(
-            f"{path}: {extra[0][:80]} has no audio ({len(extra)} in all); add it to wav.scp or segments, or remove it"
+            f"{path}: {extra[0][:80]} has no audio ({len(extra)} in all); add it to wav.scp, or remove it"
         )
     return table
 
