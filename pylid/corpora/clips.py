@@ -14,3 +14,4 @@ class Clip:
     text: str = ""
     origin: str = ""  # the collection that it came from: a list's `source` column
     condition: str = ""  # a corpus's own nominal test duration, such as "30"
+    name: str = ""  # its key in a Kaldi data directory; other clips are named after their file

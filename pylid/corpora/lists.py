@@ -2,14 +2,87 @@
 
 import csv
 import io
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from pylid.corpora.clips import Clip
+from pylid.corpora.labels import SPLIT_NAMES, check_label
+from pylid.corpora.sheets import read_lines, read_rows
 from pylid.errors import PylidError
+from pylid.io.audio import Source
+from pylid.io.datadir import cut
 from pylid.io.files import PathLike, atomic_write
 
 COLUMNS = ("path", "language", "speaker", "split", "source", "channel", "start", "end", "condition", "text")
+PROBED_PATHS = 100
+
+
+def read_list(path: PathLike) -> list[Clip]:
+    rows = list(read_rows(path, read_lines(path)) or ())
+    if not rows or "language" not in rows[0][1]:
+        raise PylidError(
+            f"{path}: is no list of clips; give a header with the columns path and language, parted by tabs, "
+            "commas or semicolons, and then a row a clip"
+        )
+    has_splits = any(row.get("split") for _, row in rows)
+    clips = []
+    for (number, row), source in zip(rows, _sources(path, rows), strict=True):
+        try:
+            check_label(row["language"])
+            split = _split(row["split"]) if has_splits else ""
+        except ValueError as error:
+            raise PylidError(f"{path}, line {number}: {error}") from None
+        speaker, text, origin, condition = (
+            row.get(c, "") for c in ("speaker", "text", "source", "condition")
+        )
+        clips.append(Clip(source, row["language"], speaker, split, text, origin, condition))
+    return clips
+
+
+def read_paths(path: PathLike) -> list[tuple[str, Source]]:
+    """The audio of a list that needs no labels and no header, each with its name as the list writes it."""
+    lines = read_lines(path)
+    bare = ((number, {"path": line.strip()}) for number, line in enumerate(lines, 1) if line.strip())
+    rows = list(read_rows(path, lines) or bare)
+    return [(row["path"], source) for (_, row), source in zip(rows, _sources(path, rows), strict=True)]
+
+
+def _split(cell: str) -> str:
+    if cell.lower() not in SPLIT_NAMES:
+        raise ValueError(f"the split is {cell[:30]!r}; write train, dev or test in every row, or in none")
+    return SPLIT_NAMES[cell.lower()]
+
+
+def _sources(path: PathLike, rows: list[tuple[int, dict[str, str]]]) -> list[Source]:
+    folder = _base_folder(path, [row["path"] for _, row in rows[:: len(rows) // PROBED_PATHS + 1]])
+    sources = []
+    for number, row in rows:
+        try:
+            if not row["path"] or "\n" in row["path"]:
+                raise ValueError("the path is missing, or runs over several lines; name one audio file")
+            file = Source(_locate(folder, row["path"]))
+            sources.append(cut(file, row.get("start", ""), row.get("end", ""), row.get("channel", "")))
+        except ValueError as error:
+            raise PylidError(f"{path}, line {number}: {error}") from None
+    return sources
+
+
+def _base_folder(path: PathLike, cells: list[str]) -> str:
+    """The list's folder, unless its audio is found only from the current directory, as `find` lists it."""
+    beside, here = str(Path(path).absolute().parent.resolve()), str(Path.cwd())
+    relative = [cell for cell in cells if cell and not cell.startswith(("/", "~/"))]
+    holding = (f for f in (beside, here) if any(os.access(_locate(f, cell), os.F_OK) for cell in relative))
+    return next(holding, beside)
+
+
+def _locate(folder: str, cell: str) -> str:
+    if cell.startswith("~/"):
+        cell = str(Path.home()) + cell[1:]
+    location = cell if cell.startswith("/") else f"{folder.rstrip('/')}/{cell}"
+    if "\\" in cell and not os.access(location, os.F_OK):  # written on Windows
+        location = location.replace("\\", "/")
+    return os.path.normpath(location)
 
 
 def write_list(path: PathLike, clips: Iterable[Clip]) -> None:

@@ -146,7 +146,7 @@ def count_channels(source: Source) -> int:
 def check_format(name: str, rate: float, channels: int = 1) -> None:
     if not MIN_RATE <= rate <= MAX_RATE or rate != int(rate):
         raise PylidError(
-            f"{name}: the sample rate is {rate} Hz; give audio at a whole rate from {MIN_RATE} to {MAX_RATE} Hz"
+            f"{name}: the sample rate is {rate} Hz; give a whole rate from {MIN_RATE} to {MAX_RATE} Hz"
         )
     if channels > MAX_CHANNELS:
         raise PylidError(f"{name}: has {channels} channels; give audio with at most {MAX_CHANNELS}")

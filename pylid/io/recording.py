@@ -163,7 +163,7 @@ class Recording:
         return file
 
     def _temporary_file(self) -> IO[bytes]:
-        return self._files.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
+        return self._files.enter_context(tempfile.TemporaryFile(buffering=0))
 
     def _copy_of(self, file: IO[bytes]) -> IO[bytes]:
         copy = self._temporary_file()
@@ -212,7 +212,7 @@ class Recording:
             self._open_sound(ffmpeg.stdout)
         except soundfile.LibsndfileError:
             raise PylidError(
-                f"{self.name}: is damaged or holds no audio that libsndfile or ffmpeg can read; check the file"
+                f"{self.name}: is damaged or holds no audio that ffmpeg can read; check the file"
             ) from None
 
     def _finish_decoder(self) -> None:

@@ -1,0 +1,51 @@
+"""List a corpus's clips, with each file's size and time of change, without decoding any.
+
+CORPUS is a list (CSV or TSV with the columns path and language), a folder of <language>/<audio>, a
+Kaldi data directory, or a folder of those. The listing changes only when the corpus does.
+
+Example:
+  pylid list-corpus --test calls=calls.tsv corpus.tsv data/listing
+"""
+
+import argparse
+import re
+from dataclasses import replace
+
+from pylid.corpora.labels import SPLITS
+from pylid.corpora.listing import write_listing
+from pylid.corpora.reading import read_corpus
+from pylid.errors import PylidError
+from pylid.options import Parser
+from pylid.progress import log
+
+
+def named_path(text: str) -> tuple[str, str]:
+    name, _, path = text.partition("=")
+    if not path or not re.fullmatch(r"\w[-\w]{0,63}", name):
+        raise argparse.ArgumentTypeError(
+            f"expected NAME=PATH, the name of letters, digits, - and _, not {text!r}"
+        )
+    return name, path
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.option(
+        "--test",
+        None,
+        "add a corpus as a test set; may be repeated",
+        type=named_path,
+        action="append",
+        metavar="NAME=PATH",
+    )
+    parser.add_argument("corpus", metavar="CORPUS")
+    parser.add_argument("listing", metavar="LISTING")
+
+
+def run(args: argparse.Namespace) -> None:
+    clips = read_corpus(args.corpus)
+    for name, path in args.test or []:
+        if name.lower() in {*SPLITS, "sets", *(clip.split.lower() for clip in clips)}:
+            raise PylidError(f"--test {name}={path}: the name {name} is taken; choose another")
+        clips += [replace(clip, split=name) for clip in read_corpus(path)]
+    write_listing(args.listing, clips)
+    log(f"Listed {len(clips)} clips")

@@ -1,0 +1,89 @@
+"""Folders of audio, where a file's place says its language, and perhaps its split and speaker."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pylid.corpora.clips import Clip
+from pylid.corpora.labels import SPLIT_NAMES, check_label
+from pylid.errors import PylidError
+from pylid.io.audio import Source
+from pylid.io.containers import ALAW_ENDINGS, KNOWN_HEADER
+from pylid.io.files import PathLike
+from pylid.progress import log
+
+AUDIO_ENDING = re.compile(
+    r"\.(3gp|aac|ac3|aif[cf]?|amr|ape|au|avi|awb|caf|flac|flv|gsm|m4[abv]|mk[av]|mov|mp[234]|mpe?g|nist|og[agv]|"
+    r"opus|pcm|raw|rf64|shn|sph|spx|w64|wave?|web[am]|wm[av]|wv[12]?)\Z"
+)
+MPEG_FRAME = re.compile(rb"\xff[\xe2-\xfd]")
+NOT_SPEAKERS = re.compile(r"(audio|clip|flac|mp3|ogg|opus|recording|sph|wav)s?|data|speech", re.I)
+LAYOUT = "lay the folder out as <language>/<audio>, or as <split>/<language>/<audio>"
+
+
+def is_audio(path: str) -> bool:
+    """Whether a file's ending, or else its first bytes, say that it is audio."""
+    ending = path[path.rfind(".") :].lower()
+    if AUDIO_ENDING.match(ending) or ending in ALAW_ENDINGS:
+        return True
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        head = file.read(12)
+    return bool(KNOWN_HEADER.match(head) or MPEG_FRAME.match(head))
+
+
+def audio_files(folder: PathLike) -> list[str]:
+    """The audio under a folder, as sorted relative paths. Links are followed; hidden files are not read."""
+    files, others = [], []
+    for file in _walk(os.fspath(folder), "", frozenset()):
+        (files if is_audio(f"{os.fspath(folder)}/{file}") else others).append(file)
+    if not files:
+        raise PylidError(f"{folder}: holds no audio files; check the path")
+    if others:
+        log(f"{folder}: passed over {len(others)} files that are not audio, such as {min(others)!r}")
+    return sorted(files)
+
+
+def _walk(folder: str, prefix: str, above: frozenset[Path]) -> Iterator[str]:
+    real = Path(folder).resolve()
+    if real in above:  # a link that loops
+        return
+    for entry in list(os.scandir(folder)):
+        if entry.name.startswith(".") or entry.name == "__MACOSX":
+            continue
+        if entry.is_dir():
+            yield from _walk(entry.path, f"{prefix}{entry.name}/", above | {real})
+        else:
+            yield prefix + entry.name
+
+
+def read_folder(folder: PathLike) -> list[Clip]:
+    root = Path(folder).resolve()
+    clips = []
+    for file in audio_files(folder):
+        try:
+            clips.append(Clip(Source(f"{root}/{file}"), *_describe(file.split("/")[:-1])))
+        except ValueError as error:
+            raise PylidError(f"{Path(folder, file)}: {error}") from None
+    loose = [clip for clip in clips if not clip.split]
+    if 0 < len(loose) < len(clips):
+        raise PylidError(
+            f"{loose[0].source.name}: is in no train, dev or test folder, as others are; {LAYOUT}"
+        )
+    return clips
+
+
+def _describe(folders: list[str]) -> tuple[str, str, str]:
+    """The language, speaker and split that a file's folders name."""
+    split = ""
+    for depth, name in enumerate(folders[:2]):
+        if name.lower() in SPLIT_NAMES:
+            split, folders = SPLIT_NAMES[name.lower()], folders[:depth] + folders[depth + 1 :]
+            break
+    if not folders:
+        raise ValueError(f"is in no language's folder; {LAYOUT}")
+    language, *below = folders
+    check_label(language)
+    return language, next((name for name in below if not NOT_SPEAKERS.fullmatch(name)), ""), split
