@@ -20,31 +20,56 @@ import sys
 
 from pylid.errors import PylidError, describe
 from pylid.jobs.job import Job
+from pylid.jobs.local import run_locally
 from pylid.jobs.tally import Tally
 from pylid.jobs.watch import Stopped, Watch
 
+RUNNERS = ("local", "sge", "slurm")
+
 
 def run_job(kind: str, arguments: list[str]) -> None:
+    watch = Watch()
     job = Job(arguments)
     job.check()
     tally = Tally(job, f"run_{kind}")
     try:
-        from pylid.jobs.local import run_locally
+        if kind == "local":
+            run_locally(job, tally, watch)
+        else:
+            from pylid.jobs.cluster import run_on_cluster
 
-        run_locally(job, tally, Watch())
+            run_on_cluster(kind, job, tally, watch)
     finally:
         tally.hide_progress()
 
 
-def main(kind: str = "--help", *arguments: str) -> int:
-    if {kind, *arguments[:1]} & {"-h", "--help"}:
+def run_command(command: str, arguments: list[str]) -> None:
+    if command in RUNNERS:
+        run_job(command, arguments)
+    elif command == "node" and len(arguments) == 2:
+        from pylid.jobs.node import run_on_node
+
+        run_on_node(arguments[0], int(arguments[1]))
+    elif command == "cancel-leftovers" and not arguments:
+        from pylid.jobs.submission import cancel_leftovers
+
+        cancel_leftovers()
+    else:
+        raise PylidError(f"expected {', '.join(RUNNERS)} or cancel-leftovers; see --help")
+
+
+def main(command: str = "--help", *arguments: str) -> int:
+    if {command, *arguments[:1]} & {"-h", "--help"}:
         print(__doc__, end="")
         return 0
     try:
-        run_job(kind, list(arguments))
+        run_command(command, list(arguments))
     except (PylidError, OSError) as error:
-        print(f"run_{kind}: error: {describe(error)}", file=sys.stderr)
+        name = f"run_{command}" if command in RUNNERS else command
+        print(f"{name}: error: {describe(error)}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
     except Stopped as stop:
         # A calling script goes on after Ctrl-C unless its child dies of the signal.
         signal.signal(stop.signal, signal.SIG_DFL)

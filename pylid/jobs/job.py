@@ -11,7 +11,6 @@ COUNTS = {
     "num_threads": (1, 1, 4096),
     "max_jobs_run": (0, 0, MAX_TASKS),
     "max_retries": (2, 0, 100),
-    "max_array_size": (1000, 1, MAX_TASKS),
     "status_wait": (8, 0, 3600),
     "scheduler_wait": (300, 1, 86_400),
 }

@@ -12,19 +12,15 @@ import sys
 from contextlib import suppress
 
 from pylid.jobs.job import Job
-from pylid.jobs.tally import Tally
+from pylid.jobs.tally import Tally, Ticks
 from pylid.jobs.task import run_task, shell_status
 from pylid.jobs.watch import TICK, Watch
 
 
 def run_locally(job: Job, tally: Tally, watch: Watch) -> None:
-    pool = Pool(job, tally, watch)
-    try:
-        killed = pool.run(list(job.tasks), tasks_at_once(job))
-        while killed:  # one at a time, since the likely killer is a lack of memory
-            killed = pool.run(killed, 1)
-    finally:
-        pool.kill_all()
+    pool = Pool(job, watch)
+    # Retries run one at a time, since the likely killer is a lack of memory.
+    tally.run(lambda tasks: pool.run(tasks, 1 if tally.retries else tasks_at_once(job)))
 
 
 def tasks_at_once(job: Job) -> int:
@@ -36,31 +32,29 @@ def tasks_at_once(job: Job) -> int:
 
 
 class Pool:
-    def __init__(self, job: Job, tally: Tally, watch: Watch) -> None:
-        self.job, self.tally, self.watch = job, tally, watch
+    def __init__(self, job: Job, watch: Watch) -> None:
+        self.job, self.watch = job, watch
         self.lifeline, self.runner_end = os.pipe()
         self.keepers: dict[int, tuple[int, int]] = {}  # by the pipe that brings the outcome: task, process
         self.outcomes = selectors.PollSelector()
         signal.signal(signal.SIGTSTP, self._suspend)
 
-    def run(self, tasks: list[int], limit: int) -> list[int]:
-        """Run `tasks`, and return those that were killed from outside."""
-        waiting, killed = tasks[::-1], []
-        while waiting or self.keepers:
-            self.watch.check()
-            while waiting and len(self.keepers) < limit:
-                self._start(waiting.pop())
-            for ready, _ in self.outcomes.select(TICK):
-                outcome = os.fsdecode(os.read(ready.fd, 65_536))
-                task, keeper_status = self._end(ready.fd)
-                if not self.tally.settle(task, outcome or str(keeper_status)):
-                    killed.append(task)
-            self.tally.show_progress()
-        return killed
+    def run(self, tasks: list[int], limit: int) -> Ticks:
+        waiting = tasks[::-1]
+        try:
+            while waiting or self.keepers:
+                self.watch.check()
+                while waiting and len(self.keepers) < limit:
+                    self._start(waiting.pop())
+                yield dict(self._collect(ready.fd) for ready, _ in self.outcomes.select(TICK))
+        finally:
+            for pipe in list(self.keepers):
+                self._end(pipe)
 
-    def kill_all(self) -> None:
-        for pipe in list(self.keepers):
-            self._end(pipe)
+    def _collect(self, pipe: int) -> tuple[int, str]:
+        outcome = os.fsdecode(os.read(pipe, 65_536))
+        task, keeper_status = self._end(pipe)
+        return task, outcome or str(keeper_status)
 
     def _start(self, task: int) -> None:
         pipe, keeper_end = os.pipe()

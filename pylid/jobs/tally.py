@@ -5,12 +5,20 @@ import re
 import signal
 import sys
 import time
-from typing import Any
+from collections.abc import Callable, Generator
+from contextlib import closing
 
 from pylid.errors import PylidError
 from pylid.jobs.job import Job
 from pylid.jobs.task import CLOSING, SIGNALLED
 
+TYPE_CHECKING = False  # importing typing would slow every start
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+# A runner starts tasks, and yields the new outcomes by task at every tick. Closing it ends its tasks.
+Ticks = Generator[dict[int, str], None, None]
+LOST = "was killed or cancelled"  # opens the outcome of a task that began and left no status
 FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)  # a crash would only happen again
 TAIL_BYTES = 16_384
 TAIL_LINES = 5
@@ -24,32 +32,45 @@ class Tally:
         self.done = 0
         self.retries: dict[int, int] = {}
         self.started = time.monotonic()
-        self.bar: Any = None
+        self.bar: tqdm | None = None
 
-    def settle(self, task: int, outcome: str) -> bool:
+    def run(self, start: Callable[[list[int]], Ticks]) -> None:
+        """Run every task, and then again those that were killed from outside."""
+        tasks = list(self.job.tasks)
+        while tasks:
+            with closing(start(tasks)) as ticks:
+                tasks = []
+                for outcomes in ticks:
+                    tasks += [task for task, outcome in outcomes.items() if not self._settle(task, outcome)]
+                    self._show_progress()
+
+    def _settle(self, task: int, outcome: str) -> bool:
         """Whether the task is done; if not, it is to be run again. A failure raises."""
         if outcome == "0":
             self.done += 1
             return True
+        if outcome.startswith(LOST):
+            self._allow_retry(task, outcome)
+            return False
         if not outcome.isdigit():
-            raise self.failure(task, f"failed: {outcome}")
+            raise self._failure(task, outcome)
         number = int(outcome) - SIGNALLED
         if number in FROM_OUTSIDE:
-            self.allow_retry(task, f"was killed by {signal.Signals(number).name}")
+            self._allow_retry(task, f"was killed by {signal.Signals(number).name}")
             return False
         crashed = number in list(signal.Signals)
         ending = f"died of {signal.Signals(number).name}" if crashed else f"failed with status {outcome}"
-        raise self.failure(task, ending + cause_in(self.job.log(task)))
+        raise self._failure(task, ending + cause_in(self.job.log(task)))
 
-    def allow_retry(self, task: int, event: str) -> None:
+    def _allow_retry(self, task: int, event: str) -> None:
         retry = self.retries[task] = self.retries.get(task, 0) + 1
         allowed = self.job.count("max_retries")
         if retry > allowed:
             remedy = "if it ran out of memory or time, raise --mem or split the work into more jobs"
-            raise self.failure(task, f"{event} on try {retry} of {retry}; {remedy}")
+            raise self._failure(task, f"{event} on try {retry} of {retry}; {remedy}")
         self.warn(f"{self._name(task)} {event}; running it again (retry {retry} of {allowed})")
 
-    def failure(self, task: int, event: str) -> PylidError:
+    def _failure(self, task: int, event: str) -> PylidError:
         return PylidError(f"{self._name(task)} {event}")
 
     def _name(self, task: int) -> str:
@@ -59,7 +80,7 @@ class Tally:
         self.hide_progress()
         print(f"{self.runner}: warning: {message}", file=sys.stderr, flush=True)
 
-    def show_progress(self) -> None:
+    def _show_progress(self) -> None:
         if self.bar is not None:
             self.bar.update(self.done - self.bar.n)
         elif time.monotonic() - self.started > SECONDS_BEFORE_BAR and sys.stderr.isatty():

@@ -15,7 +15,7 @@ CLOSING = "# Accounting:"
 
 
 def run_task(job: Job, task: int) -> str:
-    """The task's outcome: its status in digits, or else why it could not be run or logged."""
+    """The task's outcome: its status in digits, or else a phrase that says what became of it."""
     path = job.log(task)
     try:
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)  # noqa: PTH103, PTH120
@@ -27,7 +27,7 @@ def run_task(job: Job, task: int) -> str:
             file.write(closing.encode())
     except OSError as error:
         error.filename = error.filename or path
-        return describe(error)
+        return f"failed: {describe(error)}"
     return str(status)
 
 
