@@ -53,19 +53,26 @@ class Array:
         if entry and entry.phase is Phase.STUCK:
             reason = self.submission.scheduler.explain(self.submission.name, entry)
             return f"cannot start ({reason}); check the options and the site's settings"
+        if entry and entry.phase is Phase.UNREACHABLE:  # no retry, since the task may yet be writing
+            overdue = self._gone_for(task) >= self.job.count("scheduler_wait")
+            return f"is in {entry.detail}, whose node does not answer; tell the site" if overdue else ""
         if entry and entry.live:
             self.gone_since.pop(task, None)
             return ""
         patience = self.job.count("status_wait")
         if entry and entry.phase is Phase.SUCCEEDED:  # so the status was written, and is on its way
             patience = max(patience, NFS_CACHE_SECONDS)
-        if time.monotonic() - self.gone_since.setdefault(task, time.monotonic()) < patience:
+        if self._gone_for(task) < patience:
             return ""
         state = f" ({entry.detail})" if entry else ""
         if self._output(task).exists():
             return f"{LOST}{state}{cause_in(str(self._output(task)))}"
         causes = f"it was cancelled, or the node cannot write to {self.folder.parent}"
         return f"left the queue without starting{state}: {causes}"
+
+    def _gone_for(self, task: int) -> float:
+        now = time.monotonic()
+        return now - self.gone_since.setdefault(task, now)
 
     def _output(self, task: int) -> Path:
         return self.folder / f"{task}.out"

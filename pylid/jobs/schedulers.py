@@ -30,6 +30,7 @@ class Phase(Enum):
     WAITING = auto()
     RUNNING = auto()
     STUCK = auto()  # it will never start by itself
+    UNREACHABLE = auto()  # Grid Engine lists the tasks of a dead node as running for ever
     ENDED = auto()
     SUCCEEDED = auto()
 
@@ -99,7 +100,8 @@ class GridEngine(Scheduler):
         return ["-N", name, "-t", f"1-{size}", "-r", "n", "-sync", "n", *limit]
 
     def entries(self, name: str) -> list[Entry]:
-        return parse_qstat(call(["qstat", "-xml", "-g", "d", "-s", "a", "-u", getpass.getuser()]), name)
+        command = ["qstat", "-xml", "-f", "-ne", "-g", "d", "-s", "a", "-u", getpass.getuser()]
+        return parse_qstat(call(command), name)
 
     def cancel_command(self, name: str) -> list[str]:
         return ["qdel", name]
@@ -119,12 +121,20 @@ def parse_qstat(text: str, name: str) -> list[Entry]:
         listing = None
     if listing is None or listing.tag != "job_info":
         raise SchedulerError(f"qstat gave no list of jobs, but {text[:80]!r}")
+    silent_queues = {
+        job: queue.findtext("name", "")
+        for queue in listing.iter("Queue-List")
+        if "u" in queue.findtext("state", "")
+        for job in queue.iter("job_list")
+    }
     entries = []
     for job in listing.iter("job_list"):
         if job.findtext("JB_name") == name:
-            state = job.findtext("state", "")
-            phase = Phase.STUCK if "E" in state else Phase.RUNNING if "r" in state else Phase.WAITING
-            entries += [Entry(index, phase, state) for index in _indices(job.findtext("tasks", ""))]
+            detail = job.findtext("state", "")
+            phase = Phase.STUCK if "E" in detail else Phase.RUNNING if "r" in detail else Phase.WAITING
+            if job in silent_queues:
+                phase, detail = Phase.UNREACHABLE, silent_queues[job]
+            entries += [Entry(index, phase, detail) for index in _indices(job.findtext("tasks", ""))]
     return entries
 
 

@@ -16,6 +16,12 @@ def test_qstat_gives_only_our_tasks():
     assert phases == {1: Phase.RUNNING, 3: Phase.STUCK, 4: Phase.WAITING, 6: Phase.WAITING}
 
 
+def test_qstat_shows_a_dead_node():
+    queue = "<Queue-List><name>a.q@n1</name><state>au</state>"
+    text = qstat(("ours", "r", 1)).replace("<queue_info>", queue).replace("</queue_info>", "</Queue-List>")
+    assert parse_qstat(text, "ours") == [(1, Phase.UNREACHABLE, "a.q@n1")]
+
+
 @given(st.data())
 def test_a_list_cut_short_is_never_taken_for_an_empty_queue(data):
     text = qstat(("ours", "r", 1))
