@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 from pylid.corpora import callfriend, commonvoice, fleurs, lre03, speechdat, voxlingua
-from pylid.corpora.layouts import Entry, Wanted, language_label
+from pylid.corpora.layouts import Item, Wanted, language_label
 from pylid.corpora.lists import write_list
 from pylid.corpora.selection import cap_hours, settle_splits
 from pylid.errors import PylidError
@@ -59,31 +59,31 @@ def _check(args: argparse.Namespace) -> None:
         raise PylidError("only speechdat has lexicons; leave out --lexicon-dir")
 
 
-def _read(args: argparse.Namespace) -> list[Entry]:
+def _read(args: argparse.Namespace) -> list[Item]:
     wanted = Wanted({language_label(code) for code in args.languages.replace(",", " ").split()})
-    found = (entry for folder in args.folders for entry in READERS[args.kind](folder, wanted))
-    entries = list({entry.clip.source: entry for entry in found}.values())  # folders may overlap
+    found = (item for folder in args.folders for item in READERS[args.kind](folder, wanted))
+    items = list({item.clip.source: item for item in found}.values())  # folders may overlap
     folders = ", ".join(map(str, args.folders))
-    if missing := set(wanted.languages) - {entry.clip.language for entry in entries}:
+    if missing := set(wanted.languages) - {item.clip.language for item in items}:
         raise PylidError(f"{folders}: no clips of {', '.join(sorted(missing))}; correct --languages")
-    if not entries:
+    if not items:
         raise PylidError(f"{folders}: has the layout of {args.kind} but no clips; unpack all of the corpus")
-    return entries
+    return items
 
 
 def run(args: argparse.Namespace) -> None:
     _check(args)
-    entries = settle_splits(_read(args))
+    items = settle_splits(_read(args))
     hours = {"train": args.hours, "dev": args.held_out_hours, "test": args.held_out_hours}
     if args.small_set:
-        entries = list(callfriend.segment_training(entries))
+        items = list(callfriend.segment_training(items))
         hours["train"] = callfriend.SMALL_SET_HOURS if args.hours is None else args.hours
-    clips = [entry.clip for entry in cap_hours(entries, hours)]
+    clips = [item.clip for item in cap_hours(items, hours)]
     if not clips:
         raise PylidError("the options leave no clips; raise --hours or --held-out-hours")
     args.list.parent.mkdir(parents=True, exist_ok=True)
     if args.kind == "speechdat":
-        speechdat.write_lexicons(entries, args.lexicon_dir or args.list.parent / "lexicon")
+        speechdat.write_lexicons(items, args.lexicon_dir or args.list.parent / "lexicon")
     write_list(args.list, clips)
     counts = Counter(clip.split for clip in clips)
     sizes = ", ".join(f"{counts[split]} {split}" for split in hours)

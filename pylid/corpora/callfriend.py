@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from pylid.corpora.clips import Clip
-from pylid.corpora.layouts import AUDIO_ENDINGS, NIST_LANGUAGES, Entry, Wanted, children, find_folders
+from pylid.corpora.folders import is_audio
+from pylid.corpora.layouts import NIST_LANGUAGES, Item, Wanted, children, find_folders
 from pylid.errors import PylidError
 from pylid.io.audio import Source, read_many
 from pylid.progress import progress
@@ -22,7 +23,7 @@ RATE = 8000
 SMALL_SET_HOURS, SHORTEST_SECONDS = 1.0, 2.0  # Burget's section 4
 
 
-def read(folder: Path, wanted: Wanted) -> Iterator[Entry]:
+def read(folder: Path, wanted: Wanted) -> Iterator[Item]:
     for part in find_folders(folder, _holds_calls, EXPECTED):
         contents = children(part)
         if "ldc2014s01" in str(part).lower() or any(map(REISSUED_CALL.fullmatch, contents)):
@@ -42,7 +43,7 @@ def _holds_calls(names: dict[str, Path]) -> bool:
 
 def _calls(folder: Path | None) -> list[Path]:
     contents = children(folder) if folder and folder.is_dir() else {}
-    return [path for name, path in contents.items() if name.endswith(AUDIO_ENDINGS)]
+    return [path for path in contents.values() if is_audio(str(path))]
 
 
 def _language(part: Path, given: Path) -> str:
@@ -60,20 +61,20 @@ def _language(part: Path, given: Path) -> str:
     )
 
 
-def _sides(call: Path, language: str, split: str) -> Iterator[Entry]:
+def _sides(call: Path, language: str, split: str) -> Iterator[Item]:
     for channel, side in enumerate("ab"):
         speaker = f"{language}-{call.stem.lower()}-{side}"
-        yield Entry(Clip(Source(str(call), channel=channel), language, speaker, split, origin="callfriend"))
+        yield Item(Clip(Source(str(call), channel=channel), language, speaker, split, origin="callfriend"))
 
 
-def segment_training(entries: Sequence[Entry]) -> Iterator[Entry]:
+def segment_training(items: Sequence[Item]) -> Iterator[Item]:
     """Each training side gives way to its stretches of speech that are longer than 2 s."""
     from pylid.frontend.endpoint import find_speech
 
-    sides = [entry.clip for entry in entries if entry.clip.split == "train"]
+    sides = [item.clip for item in items if item.clip.split == "train"]
     audio = read_many((side.source for side in sides), RATE)
     for side, samples in zip(progress(sides, "sides", len(sides)), audio, strict=True):
         for start, end in (find_speech(samples) / RATE).tolist():
             if end - start > SHORTEST_SECONDS:
-                yield Entry(replace(side, source=replace(side.source, start=start, end=end)), end - start)
-    yield from (entry for entry in entries if entry.clip.split != "train")
+                yield Item(replace(side, source=replace(side.source, start=start, end=end)), end - start)
+    yield from (item for item in items if item.clip.split != "train")

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pylid.corpora.clips import Clip
-from pylid.corpora.layouts import Entry, Wanted, find_folders, language_label, malformed, numbered_lines
+from pylid.corpora.layouts import Item, Wanted, find_folders, language_label, malformed, numbered_lines
 from pylid.io.audio import Source
 
 EXPECTED = "Common Voice's <locale>/clips/ beside validated.tsv or train.tsv, dev.tsv and test.tsv"
 OFFICIAL_TABLES = {"train.tsv": "train", "dev.tsv": "dev", "test.tsv": "test"}
 
 
-def read(folder: Path, wanted: Wanted) -> Iterator[Entry]:
+def read(folder: Path, wanted: Wanted) -> Iterator[Item]:
     for locale in find_folders(folder, _is_locale, EXPECTED):
         if (language := language_label(locale.name)) in wanted:
             yield from _read_locale(locale, language)
@@ -21,14 +21,14 @@ def _is_locale(names: dict[str, Path]) -> bool:
     return "clips" in names and ("validated.tsv" in names or OFFICIAL_TABLES.keys() <= names.keys())
 
 
-def _read_locale(locale: Path, language: str) -> Iterator[Entry]:
+def _read_locale(locale: Path, language: str) -> Iterator[Item]:
     has_splits = all((locale / name).exists() for name in OFFICIAL_TABLES)
     seconds = _stated_seconds(locale / "clip_durations.tsv")
     for name, split in (OFFICIAL_TABLES if has_splits else {"validated.tsv": ""}).items():
         for speaker, file, text in _columns(locale / name, "client_id", "path", "sentence"):
             # 64 bits of the 512 in an id tell speakers apart, and keep keys readable.
             clip = Clip(Source(f"{locale}/clips/{file}"), language, speaker[:16], split, text, "commonvoice")
-            yield Entry(clip, seconds.get(file))
+            yield Item(clip, seconds.get(file))
 
 
 def _stated_seconds(table: Path) -> dict[str, float]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pylid.corpora.clips import Clip
-from pylid.corpora.layouts import Entry, Wanted, find_folders, language_label, malformed, numbered_lines
+from pylid.corpora.layouts import Item, Wanted, find_folders, language_label, malformed, numbered_lines
 from pylid.errors import PylidError
 from pylid.io.audio import Source
 
@@ -13,7 +13,7 @@ TABLES = ("train.tsv", "dev.tsv", "test.tsv")
 RATE = 16_000
 
 
-def read(folder: Path, wanted: Wanted) -> Iterator[Entry]:
+def read(folder: Path, wanted: Wanted) -> Iterator[Item]:
     for locale in find_folders(folder, _is_locale, EXPECTED):
         if (language := language_label(locale.name)) in wanted:
             for table in filter(Path.exists, (locale / name for name in TABLES)):
@@ -24,7 +24,7 @@ def _is_locale(names: dict[str, Path]) -> bool:
     return "audio" in names and any(table in names for table in TABLES)
 
 
-def _read_split(table: Path, language: str) -> Iterator[Entry]:
+def _read_split(table: Path, language: str) -> Iterator[Item]:
     audio = table.parent / "audio" / table.stem
     if not audio.is_dir():
         raise PylidError(
@@ -35,4 +35,4 @@ def _read_split(table: Path, language: str) -> Iterator[Entry]:
         if len(cells) < 7 or not cells[-2].isdecimal():
             raise malformed(place, "id, file, raw text, text, characters, samples and gender")
         clip = Clip(Source(f"{audio}/{cells[1]}"), language, "", table.stem, cells[3], "fleurs")
-        yield Entry(clip, int(cells[-2]) / RATE)
+        yield Item(clip, int(cells[-2]) / RATE)

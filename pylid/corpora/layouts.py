@@ -10,7 +10,6 @@ from pylid.corpora.clips import Clip
 from pylid.errors import PylidError
 
 DEEPEST = 5  # levels below the given folder at which a corpus is still found
-AUDIO_ENDINGS = (".sph", ".wav", ".flac", ".opus", ".ogg", ".mp3")
 OTHER_CODES = {"iw": "he", "jw": "jv", "cmn": "zh", "zh-hk": "yue"}
 NIST_LANGUAGES = {
     "arabic": "ar",
@@ -30,7 +29,7 @@ NIST_LANGUAGES = {
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class Item:
     clip: Clip
     seconds: float | None = None  # where the corpus states it
 

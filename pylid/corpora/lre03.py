@@ -6,7 +6,7 @@ from pathlib import Path
 from pylid.corpora.clips import Clip
 from pylid.corpora.layouts import (
     NIST_LANGUAGES,
-    Entry,
+    Item,
     Wanted,
     children,
     find_folders,
@@ -22,7 +22,7 @@ CONDITIONS = ("3", "10", "30")
 LANGUAGES = {name[:3]: label for name, label in NIST_LANGUAGES.items()}
 
 
-def read(folder: Path, wanted: Wanted) -> Iterator[Entry]:
+def read(folder: Path, wanted: Wanted) -> Iterator[Item]:
     for root in find_folders(folder, _is_root, EXPECTED):
         folders = {name: _descend(root, "data", "lid03e1", "test", name) for name in CONDITIONS}
         files = {condition: children(place) for condition, place in folders.items()}
@@ -31,7 +31,7 @@ def read(folder: Path, wanted: Wanted) -> Iterator[Entry]:
             path = files[condition].get(f"{segment}.sph", folders[condition] / f"{segment}.sph")
             if language in wanted:
                 clip = Clip(Source(str(path)), language, speaker, "test", origin="lre03", condition=condition)
-                yield Entry(clip, float(condition))
+                yield Item(clip, float(condition))
 
 
 def _is_root(names: dict[str, Path]) -> bool:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from pylid.corpora.layouts import Entry
+from pylid.corpora.layouts import Item
 from pylid.errors import PylidError
 from pylid.io.audio import read_native
 from pylid.progress import log, progress
@@ -26,64 +26,64 @@ def split_by_name(speaker: str) -> str:
     return TENTHS[_lot(speaker) % len(TENTHS)]
 
 
-def settle_splits(entries: Sequence[Entry]) -> list[Entry]:
+def settle_splits(items: Sequence[Item]) -> list[Item]:
     """Puts each speaker in one split. Official test sets stay whole; training gives up the overlap."""
     homes: dict[str, str] = {}
-    for clip in (entry.clip for entry in entries if entry.clip.speaker):
+    for clip in (item.clip for item in items if item.clip.speaker):
         homes[clip.speaker] = max(homes.get(clip.speaker, ""), clip.split, key=PRECEDENCE.index)
     settled = []
-    for entry in entries:
-        home = homes.get(entry.clip.speaker, entry.clip.split)
-        if not entry.clip.split:
+    for item in items:
+        home = homes.get(item.clip.speaker, item.clip.split)
+        if not item.clip.split:
             settled.append(
-                replace(entry, clip=replace(entry.clip, split=home or split_by_name(entry.clip.speaker)))
+                replace(item, clip=replace(item.clip, split=home or split_by_name(item.clip.speaker)))
             )
-        elif entry.clip.split == home:
-            settled.append(entry)
-    if overlap := len(entries) - len(settled):
+        elif item.clip.split == home:
+            settled.append(item)
+    if overlap := len(items) - len(settled):
         log(f"Left out {overlap} clips whose speakers are also in the dev or test set")
     return settled
 
 
-def cap_hours(entries: Sequence[Entry], hours: Mapping[str, float | None]) -> list[Entry]:
+def cap_hours(items: Sequence[Item], hours: Mapping[str, float | None]) -> list[Item]:
     """About `hours[split]` of each language, shared evenly among its speakers, in the given order."""
-    groups: dict[tuple[str, str], list[Entry]] = defaultdict(list)
-    for entry in entries:
-        groups[entry.clip.language, entry.clip.split].append(entry)
+    groups: dict[tuple[str, str], list[Item]] = defaultdict(list)
+    for item in items:
+        groups[item.clip.language, item.clip.split].append(item)
     kept: set[int] = set()
     for (language, split), group in groups.items():
         limit = hours[split]
         chosen = group if limit is None else _in_turns(group, 3600 * limit, TURN_SECONDS[split])
         kept.update(map(id, progress(chosen, f"{language} {split}")))
-    return [entry for entry in entries if id(entry) in kept]
+    return [item for item in items if id(item) in kept]
 
 
-def _in_turns(entries: Sequence[Entry], seconds: float, turn: float) -> Iterator[Entry]:
+def _in_turns(items: Sequence[Item], seconds: float, turn: float) -> Iterator[Item]:
     """The speaker who has had the fewest turns gives the next clip, until `seconds` are reached."""
-    unused: dict[str, list[Entry]] = defaultdict(list)
-    for entry in sorted(entries, key=lambda entry: _lot(_portable_name(entry))):
-        unused[entry.clip.speaker].append(entry)
+    unused: dict[str, list[Item]] = defaultdict(list)
+    for item in sorted(items, key=lambda item: _lot(_portable_name(item))):
+        unused[item.clip.speaker].append(item)
     queue = sorted((0.0, _lot(speaker), speaker, 0.0) for speaker in unused)
     while queue and seconds > 0:
         _, lot, speaker, taken = heapq.heappop(queue)
-        entry = unused[speaker].pop()
-        yield entry
-        length = _seconds(entry)
+        item = unused[speaker].pop()
+        yield item
+        length = _seconds(item)
         seconds -= length
         if unused[speaker]:
             heapq.heappush(queue, ((taken + length) // turn, lot, speaker, taken + length))
 
 
-def _portable_name(entry: Entry) -> str:
+def _portable_name(item: Item) -> str:
     """The same wherever the corpus is kept."""
-    return f"{entry.clip.source.location.rpartition('/')[2]} {entry.clip.source.start}"
+    return f"{item.clip.source.location.rpartition('/')[2]} {item.clip.source.start}"
 
 
-def _seconds(entry: Entry) -> float:
-    if entry.seconds is not None:
-        return entry.seconds
+def _seconds(item: Item) -> float:
+    if item.seconds is not None:
+        return item.seconds
     try:
-        samples, rate = read_native(entry.clip.source)
+        samples, rate = read_native(item.clip.source)
     except (PylidError, OSError):
         return 0.0  # it stays in the list, and stage 0 reports it with all the others
     return len(samples) / rate

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pylid.corpora.clips import Clip
-from pylid.corpora.layouts import Entry, Wanted, children, find_folders, malformed, numbered_lines
+from pylid.corpora.layouts import Item, Wanted, children, find_folders, malformed, numbered_lines
 from pylid.corpora.sampa import to_ipa
 from pylid.corpora.selection import split_by_name
 from pylid.io.audio import Source
@@ -20,7 +20,7 @@ ENCODINGS = {"el": "iso8859-7"} | dict.fromkeys(["cs", "hu", "pl", "sk", "sl"], 
 BYTES_A_SECOND = 8000
 
 
-def read(folder: Path, wanted: Wanted) -> Iterator[Entry]:
+def read(folder: Path, wanted: Wanted) -> Iterator[Item]:
     discs = _discs(folder)
     listed = _session_lists(discs)
     sessions = [session for disc in discs for session in _sessions(disc)]
@@ -28,7 +28,7 @@ def read(folder: Path, wanted: Wanted) -> Iterator[Entry]:
         files = children(session)
         for name in filter(None, map(SENTENCE.fullmatch, files)):
             if name["language"] in wanted:
-                yield _entry(name, files, listed.get(f"{name['database']}tst{name['language']}.ses"))
+                yield _item(name, files, listed.get(f"{name['database']}tst{name['language']}.ses"))
 
 
 def _discs(folder: Path) -> list[Path]:
@@ -54,7 +54,7 @@ def _session_lists(discs: Iterable[Path]) -> dict[str, set[str]]:
     return listed
 
 
-def _entry(name: re.Match[str], files: dict[str, Path], test_sessions: set[str] | None) -> Entry:
+def _item(name: re.Match[str], files: dict[str, Path], test_sessions: set[str] | None) -> Item:
     database, session, language = name.groups()
     audio, label_file = files[name[0]], files.get(name[0][:-1] + "o")
     label = read_label(label_file, _encoding(language)) if label_file else {}
@@ -68,7 +68,7 @@ def _entry(name: re.Match[str], files: dict[str, Path], test_sessions: set[str] 
         split = "dev" if split_by_name(speaker) == "dev" else "train"
     text = spoken_words(label.get("LBO", ""))
     clip = Clip(Source(str(audio)), language, speaker, split, text, NETWORKS.get(database[0], "speechdat"))
-    return Entry(clip, audio.stat().st_size / BYTES_A_SECOND)
+    return Item(clip, audio.stat().st_size / BYTES_A_SECOND)
 
 
 def _encoding(language: str) -> str:
@@ -94,9 +94,9 @@ def spoken_words(transcription: str) -> str:
     return "" if re.search("[*~]", text) else " ".join(re.sub(r"\[\w+\]", " ", text).lower().split())
 
 
-def write_lexicons(entries: Iterable[Entry], target: Path) -> None:
-    """Adds the lexicons of the entries' discs to `target`/<language>.txt, which databases may share."""
-    languages = {Path(entry.clip.source.location).parents[2]: entry.clip.language for entry in entries}
+def write_lexicons(items: Iterable[Item], target: Path) -> None:
+    """Adds the lexicons of the items' discs to `target`/<language>.txt, which databases may share."""
+    languages = {Path(item.clip.source.location).parents[2]: item.clip.language for item in items}
     lines: dict[str, set[str]] = {language: set() for language in languages.values()}
     for disc, language in languages.items():
         for table in _inside(disc, "table"):

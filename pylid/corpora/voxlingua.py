@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pylid.corpora.clips import Clip
-from pylid.corpora.layouts import AUDIO_ENDINGS, Entry, Wanted, children, find_folders, language_label
+from pylid.corpora.folders import is_audio
+from pylid.corpora.layouts import Item, Wanted, children, find_folders, language_label
 from pylid.io.audio import Source
 from pylid.progress import log
 
@@ -13,19 +14,19 @@ EXPECTED = "VoxLingua107's <language>/<video>__U__S<n>---<start>-<end>.wav"
 SEGMENT = re.compile(r"(.+)__[A-Z]__S\d+---(\d+\.\d+)-(\d+\.\d+)\.\w+", re.IGNORECASE)
 
 
-def read(folder: Path, wanted: Wanted) -> Iterator[Entry]:
+def read(folder: Path, wanted: Wanted) -> Iterator[Item]:
     for part in find_folders(folder, lambda names: any(map(SEGMENT.fullmatch, names)), EXPECTED):
         if (language := language_label(part.name)) in wanted:
             yield from _read_language(part, language)
 
 
-def _read_language(folder: Path, language: str) -> Iterator[Entry]:
-    for name, path in children(folder).items():
-        if not name.endswith(AUDIO_ENDINGS):
+def _read_language(folder: Path, language: str) -> Iterator[Item]:
+    for path in children(folder).values():
+        if not is_audio(str(path)):
             continue
         if segment := SEGMENT.fullmatch(path.name):
             video, start, end = segment.groups()
-            yield Entry(
+            yield Item(
                 Clip(Source(str(path)), language, video, origin="voxlingua107"), float(end) - float(start)
             )
         else:

@@ -132,11 +132,11 @@ class TestLre03:
     def test_a_key_line_is_a_trial_or_a_comment_or_is_named(self, tmp_path_factory, line):
         root = self.release(tmp_path_factory.getbasetemp() / "lre", self.KEY + line)
         try:
-            entries = list(READERS["lre03"](root, Wanted()))
+            items = list(READERS["lre03"](root, Wanted()))
         except PylidError as error:
             assert "LID03_KEY.v3, line 5" in str(error)
         else:
-            assert len(entries) == 3 + bool(line.partition(";")[0].strip())
+            assert len(items) == 3 + bool(line.partition(";")[0].strip())
 
 
 class TestCommonVoice:
@@ -179,7 +179,7 @@ class TestCommonVoice:
         folder = tmp_path_factory.getbasetemp() / "eo"
         self.locale(folder)
         put(folder / "validated.tsv", CV_HEADER + f"a\t1.mp3\t{text}\t2\n" * 2)
-        assert [entry.clip.text for entry in READERS["commonvoice"](folder, Wanted())] == [text] * 2
+        assert [item.clip.text for item in READERS["commonvoice"](folder, Wanted())] == [text] * 2
 
 
 class TestVoxLingua:
@@ -216,8 +216,8 @@ class TestFleurs:
         folder = tmp_path_factory.getbasetemp() / "nl_nl"
         put(folder / "audio" / "dev" / "1.wav")
         put(folder / "dev.tsv", f"1\t1.wav\t{raw}\tja\tj a\t{samples}\tFEMALE\n")
-        [entry] = READERS["fleurs"](folder, Wanted())
-        assert (entry.clip.text, entry.seconds) == ("ja", samples / 16000)
+        [item] = READERS["fleurs"](folder, Wanted())
+        assert (item.clip.text, item.seconds) == ("ja", samples / 16000)
 
 
 class TestSpeechDat:
@@ -264,7 +264,7 @@ class TestSpeechDat:
     def test_a_lexicon_line_gives_words_with_phones_or_is_named(self, tmp_path_factory, line):
         path = put(tmp_path_factory.getbasetemp() / "LEXICON.TBL", "header\n" + line)
         try:
-            assert all(len(entry.split()) > 1 for entry in read_lexicon(path, "de"))
+            assert all(len(item.split()) > 1 for item in read_lexicon(path, "de"))
         except PylidError as error:
             assert "line 2" in str(error)
 

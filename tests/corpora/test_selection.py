@@ -6,24 +6,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pylid.corpora.clips import Clip
-from pylid.corpora.layouts import Entry
+from pylid.corpora.layouts import Item
 from pylid.corpora.selection import cap_hours, settle_splits, split_by_name
 from pylid.io.audio import Source
 from tests.corpora.mock_layouts import put_audio
 
 
-def entry(name, speaker, split, seconds=5.0):
-    return Entry(Clip(Source(str(name)), "de", speaker, split), seconds)
+def item(name, speaker, split, seconds=5.0):
+    return Item(Clip(Source(str(name)), "de", speaker, split), seconds)
 
 
 @given(st.lists(st.tuples(st.sampled_from("abcd"), st.sampled_from(["", "train", "dev", "test"]))))
 def test_each_speaker_ends_in_one_split_and_test_stays_whole(pairs):
-    entries = [entry(number, *pair) for number, pair in enumerate(pairs)]
-    settled = settle_splits(entries)
+    items = [item(number, *pair) for number, pair in enumerate(pairs)]
+    settled = settle_splits(items)
     homes = {(one.clip.speaker, one.clip.split) for one in settled}
     assert sorted(speaker for speaker, _ in homes) == sorted({speaker for speaker, _ in pairs})
     assert all(split for _, split in homes)
-    assert all(one in settled for one in entries if one.clip.split == "test")
+    assert all(one in settled for one in items if one.clip.split == "test")
 
 
 def test_a_tenth_of_speakers_go_to_dev_and_a_tenth_to_test():
@@ -33,27 +33,27 @@ def test_a_tenth_of_speakers_go_to_dev_and_a_tenth_to_test():
 
 def test_a_cap_balances_training_speakers_as_far_as_they_go():
     sizes = {"short": (2, 5.0), "quick": (200, 2.0), "slow": (200, 10.0)}
-    entries = [
-        entry(f"{who}{n}", who, "train", each) for who, (count, each) in sizes.items() for n in range(count)
+    items = [
+        item(f"{who}{n}", who, "train", each) for who, (count, each) in sizes.items() for n in range(count)
     ]
     taken = Counter()
-    for one in cap_hours(entries, {"train": 210 / 3600}):
+    for one in cap_hours(items, {"train": 210 / 3600}):
         taken[one.clip.speaker] += one.seconds
     assert taken == {"short": 10, "quick": 100, "slow": 100}
 
 
 def test_a_cap_keeps_test_speakers_long_enough_for_a_trial():
-    entries = [entry(f"{who}-{n}", str(who), "test") for who in range(50) for n in range(20)]
-    chosen = cap_hours(entries, {"test": 0.05})
+    items = [item(f"{who}-{n}", str(who), "test") for who in range(50) for n in range(20)]
+    chosen = cap_hours(items, {"test": 0.05})
     assert list(Counter(one.clip.speaker for one in chosen).values()) == [9] * 4
-    assert cap_hours(entries[::-1], {"test": 0.05}) == chosen[::-1]
+    assert cap_hours(items[::-1], {"test": 0.05}) == chosen[::-1]
 
 
 def test_lengths_that_are_not_stated_are_measured(tmp_path):
     files = [put_audio(tmp_path / f"{n}.wav", np.zeros(16000), "WAV", "PCM_16") for n in range(6)]
-    assert len(cap_hours([entry(file, "a", "train", None) for file in files], {"train": 5 / 3600})) == 3
+    assert len(cap_hours([item(file, "a", "train", None) for file in files], {"train": 5 / 3600})) == 3
 
 
 def test_an_unreadable_clip_stays_for_stage_0_to_report(tmp_path):
-    entries = [entry(tmp_path / "lost.mp3", "a", "train", None)]
-    assert cap_hours(entries, {"train": 1}) == entries
+    items = [item(tmp_path / "lost.mp3", "a", "train", None)]
+    assert cap_hours(items, {"train": 1}) == items
