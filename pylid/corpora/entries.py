@@ -49,7 +49,7 @@ def set_names(entries: Iterable[Entry]) -> list[str]:
     return [split for split in SPLITS if split in present] + sorted(present - set(SPLITS))
 
 
-def make_entries(found: list[tuple[Clip, Finding]], known_languages: Iterable[str] = ()) -> list[Entry]:
+def make_entries(found: list[tuple[Clip, Finding]], known_languages: list[str]) -> list[Entry]:
     """Entries in the order of their keys."""
     # The corpus spells a language, so that adding a test set changes no model.
     own = spell_labels((clip.language for clip, _ in found if clip.split in ("", *SPLITS)), known_languages)

@@ -36,7 +36,8 @@ def is_audio(path: str) -> bool:
 
 def audio_files(folder: PathLike) -> list[str]:
     """The audio under a folder, as sorted relative paths. Links are followed; hidden files are not read."""
-    files, others = [], []
+    files: list[str] = []
+    others: list[str] = []
     for file in _walk(os.fspath(folder), "", frozenset()):
         (files if is_audio(f"{os.fspath(folder)}/{file}") else others).append(file)
     if not files:

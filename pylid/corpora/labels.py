@@ -21,15 +21,15 @@ UNSAFE = re.compile(r"[^-.0-9A-Za-z\x80-\U0010ffff]+")
 
 def token(text: str) -> str:
     """One word that is safe as a file's name, in a shell and in a comma-separated option."""
-    text = unicodedata.normalize("NFC", text)
+    text = unicodedata.normalize("NFKC", text)
     if not text.isprintable():
         text = "".join(letter if letter.isprintable() else " " for letter in text)
-    return UNSAFE.sub("_", text).lstrip("-._").rstrip("_")
+    return UNSAFE.sub("_", text).lstrip("-._").rstrip("._")
 
 
 def fold(text: str) -> str:
     """The same for names that differ only in case or spaces."""
-    return re.sub(r"[\s_\u200b-\u200f\ufeff]+", "", unicodedata.normalize("NFC", text).casefold())
+    return re.sub(r"[\s_\u200b-\u200f\ufeff]+", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 @lru_cache(maxsize=1024)

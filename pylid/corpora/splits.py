@@ -117,6 +117,9 @@ def _draw(groups: list[Group], split: str, targets: dict[str, float], reserved: 
             left[language] -= 1
             drawn[language] = drawn.get(language, 0.0) + seconds
 
+    def is_large(group: Group) -> bool:
+        return any(group.seconds[lang] > targets[lang] / 2 for lang in group.seconds if lang in targets)
+
     def gain(group: Group) -> float:
         """How far the move would lower the squared relative distance from the targets."""
         return sum(
@@ -125,7 +128,8 @@ def _draw(groups: list[Group], split: str, targets: dict[str, float], reserved: 
             if language in targets
         )
 
-    for group in groups:
+    # Small groups go first, so that one talkative speaker does not fill the split alone.
+    for group in sorted(groups, key=is_large):
         if can_move(group) and gain(group) > 0:
             move(group)
     for language in sorted(targets):

@@ -9,6 +9,7 @@ import struct
 from dataclasses import dataclass
 
 from pylid.errors import PylidError
+from pylid.io import mp3
 
 HEAD_BYTES = 4096
 MAX_CHUNKS = 1000  # before the audio; real files have under ten
@@ -28,6 +29,9 @@ OGG_PAGE_BYTES = 27 + 255 + 255 * 255
 class Header:
     is_shorten: bool = False
     is_raw_alaw: bool = False
+    is_chained: bool = False  # several streams in a row, of which libsndfile would read the first
+    is_overlong: bool = False  # a streamed WAV that outgrew the stand-in for its length
+    mp3_start: int | None = None  # of the frames, if their length is not truly stated
     zero_length_at: int = 0  # where a streamed WAV states a length of 0 for the audio that follows
 
 
@@ -48,15 +52,29 @@ def inspect(name: str, descriptor: int) -> Header:
     if head.startswith(b"NIST_1A"):
         return _inspect_sphere(name, head, size)
     if head.startswith(b"OggS"):
-        _check_ogg(name, os.pread(descriptor, 2 * OGG_PAGE_BYTES, max(0, size - 2 * OGG_PAGE_BYTES)))
-    elif name[name.rfind(".") :].lower() in ALAW_ENDINGS and not KNOWN_HEADER.match(head):
+        return _inspect_ogg(name, head, os.pread(descriptor, OGG_PAGE_BYTES, max(0, size - OGG_PAGE_BYTES)))
+    if name[name.rfind(".") :].lower() in ALAW_ENDINGS and not KNOWN_HEADER.match(head):
         return Header(is_raw_alaw=True)
+    if (start := mp3.find_start(descriptor)) is not None:
+        return PLAIN if mp3.has_true_length(descriptor, start) else Header(mp3_start=start)
+    _check_size(name, _stated_size(head), size)
     return PLAIN
 
 
 def _check_size(name: str, stated: int, present: int) -> None:
     if stated > present:
-        raise truncated(name, f"its header states {stated} bytes of audio, and it holds {max(present, 0)}")
+        raise truncated(name, f"its header states {stated} bytes, and it holds {max(present, 0)}")
+
+
+def _stated_size(head: bytes) -> int:
+    """Of a Sun AU, Wave64 or CAF file; 0 if it is unknown."""
+    if head.startswith(b".snd") and head[8:12] != b"\xff" * 4:
+        return int.from_bytes(head[4:8]) + int.from_bytes(head[8:12])
+    if head.startswith(b"riff"):
+        return int.from_bytes(head[16:24], "little", signed=True)
+    if head.startswith(b"caff") and (data := head.find(b"data\0\0\0")) > 0:
+        return data + 12 + int.from_bytes(head[data + 4 : data + 12])
+    return 0
 
 
 def _inspect_chunks(name: str, descriptor: int, head: bytes, size: int) -> Header:
@@ -73,9 +91,10 @@ def _inspect_chunks(name: str, descriptor: int, head: bytes, size: int) -> Heade
             if head[:4] == b"RF64":
                 length = int.from_bytes(head[28:36], "little")
             if length == 0 and offset < size and struct.unpack_from(layout, head)[1] + 8 != size:
-                return Header(zero_length_at=offset - 4)
-            if length > size - offset and not any(length in lengths for lengths in UNKNOWN_LENGTHS):
-                _check_size(name, length - length % 2, size - offset)
+                return Header(is_overlong=True) if size >> 32 else Header(zero_length_at=offset - 4)
+            if any(length in lengths for lengths in UNKNOWN_LENGTHS):
+                return Header(is_overlong=kind == b"data" and size - offset > length)
+            _check_size(name, length - length % 2, size - offset)
             return PLAIN
         offset += length + length % 2
     if size < struct.unpack_from(layout, head)[1] + 8:
@@ -97,8 +116,9 @@ def _inspect_sphere(name: str, head: bytes, size: int) -> Header:
     return PLAIN
 
 
-def _check_ogg(name: str, tail: bytes) -> None:
-    """A whole stream ends with a whole page that is marked as the last."""
+def _inspect_ogg(name: str, head: bytes, tail: bytes) -> Header:
+    """A whole file ends with a whole page. Live recorders do not mark the last, so neither is that asked."""
     page = tail[max(tail.rfind(b"OggS\0"), 0) :]
     if len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]]):
         raise truncated(name, "it ends inside an Ogg page")
+    return Header(is_chained=page[14:18] != head[14:18])  # the serial numbers of their streams

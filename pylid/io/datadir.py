@@ -49,14 +49,10 @@ def parse_table(lines: Iterable[str], path: PathLike) -> dict[str, str]:
     table: dict[str, str] = {}
     for number, line in enumerate(lines, 1):
         if "\0" in line:
-            raise PylidError(
-                f"{path}, line {number}: is not text; give a key and a value a line, in UTF-8"
-            )
+            raise PylidError(f"{path}, line {number}: is not text; give a key and a value a line, in UTF-8")
         if fields := line.split(None, 1):
             if fields[0] in table:
-                raise PylidError(
-                    f"{path}, line {number}: {fields[0][:80]} comes twice; make the keys unique"
-                )
+                raise PylidError(f"{path}, line {number}: {fields[0][:80]} comes twice; make the keys unique")
             table[fields[0]] = fields[1].rstrip() if len(fields) > 1 else ""
     return table
 

@@ -15,7 +15,7 @@ import soundfile
 from numpy.typing import NDArray
 
 from pylid.errors import PylidError
-from pylid.io import containers
+from pylid.io import containers, mp3
 from pylid.io.audio import BLOCK_FRAMES, Source, check_format, check_length, full_scale_of
 
 Frames = NDArray[np.float32]  # frames by channels
@@ -28,11 +28,10 @@ FFMPEG_FORMATS = (
     "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dss,dts,eac3,flac,flv,loas,matroska,mov,mp3,mpc,mpc8,mpeg,mpegts,"
     "mxf,ogg,qcp,rm,shn,tta,w64,wav,wv"
 )
-FFMPEG = [
-    *("ffmpeg", "-nostdin", "-v", "error", "-threads", "1", "-protocol_whitelist", "file"),
-    *("-format_whitelist", FFMPEG_FORMATS, "-i", "file:/dev/stdin"),
-    *("-map", "0:a:0", "-map_metadata", "-1", "-c:a", "pcm_f32be", "-f", "au", "pipe:1"),
-]
+FFMPEG_INPUT = f"-nostdin -v error -threads 1 -protocol_whitelist file -format_whitelist {FFMPEG_FORMATS}"
+# The input is a descriptor, so no file name can be taken for an option or a protocol.
+FFMPEG_OUTPUT = "-i file:/dev/stdin -map 0:a:0 -map_metadata -1 -c:a pcm_f32be -f au pipe:1"
+UNKNOWN_FRAMES = 1 << 62  # libsndfile reports more than this for a FLAC that was written to a pipe
 FFMPEG_TRUNCATION = (b"partial file", b"ended prematurely")  # it says so, and still ends with status 0
 
 
@@ -54,7 +53,7 @@ class Recording:
             self.rate: int = self._sound.samplerate
             self.channels: int = self._sound.channels
             check_format(self.name, self.rate, self.channels)
-            coding = None if self._ffmpeg else self._sound.subtype
+            coding = None if self._ffmpeg or self._sound.frames > UNKNOWN_FRAMES else self._sound.subtype
             # Lossy decoders give other samples after a seek, and may only estimate their length.
             self._is_exact = coding in INTEGER_CODINGS or coding in FLOAT_CODINGS
             self._full_scale = self._measure_full_scale() if coding in FLOAT_CODINGS else 1.0
@@ -106,14 +105,13 @@ class Recording:
     def _read_lossy(self, position: int, count: int, remember: bool) -> Frames:
         if position < self._position - sum(map(len, self._history)):
             self._start_decoder()
-        kept = max(2, HISTORY_SAMPLES // (BLOCK_FRAMES * self.channels)) if remember else 2
+        if not remember and position == self._position and not self._ended:
+            self._history.clear()
+            return self._decode_lossy()
         while self._position < position + count and not self._ended:
-            block = self._decode(BLOCK_FRAMES)
-            self._history.append(np.clip(block, -1, 1, out=block))
-            while len(self._history) > kept:
+            self._history.append(self._decode_lossy())
+            if len(self._history) * BLOCK_FRAMES * self.channels > HISTORY_SAMPLES:
                 self._history.popleft()
-            if len(block) < BLOCK_FRAMES:
-                self._finish_decoder()
         pieces = [np.empty((0, self.channels), np.float32)]
         offset = position - self._position + sum(map(len, self._history))
         for block in self._history:
@@ -121,6 +119,12 @@ class Recording:
                 pieces.append(block[max(offset, 0) : offset + count])
             offset -= len(block)
         return np.concatenate(pieces)
+
+    def _decode_lossy(self) -> Frames:
+        block = self._decode(BLOCK_FRAMES)
+        if len(block) < BLOCK_FRAMES:
+            self._finish_decoder()
+        return block.clip(-1, 1, out=block)
 
     def _decode(self, count: int, seek_to: int | None = None) -> Frames:
         try:
@@ -160,6 +164,16 @@ class Recording:
         if self._header.zero_length_at:  # libsndfile would believe it
             file = self._copy_of(file)
             os.pwrite(file.fileno(), b"\xff" * 4, self._header.zero_length_at)
+        return file if self._header.mp3_start is None else self._restated_mp3(file, self._header.mp3_start)
+
+    def _restated_mp3(self, file: IO[bytes], start: int) -> IO[bytes]:
+        copy = self._temporary_file()
+        try:
+            if mp3.restate_length(file.fileno(), start, copy):
+                return copy
+        except mp3.DamagedError as error:
+            raise containers.truncated(self.name, str(error)) from None
+        self._header = containers.Header(is_chained=True)
         return file
 
     def _temporary_file(self) -> IO[bytes]:
@@ -169,7 +183,9 @@ class Recording:
         copy = self._temporary_file()
         if file.seekable():
             file.seek(0)
-        shutil.copyfileobj(file, copy)
+        with open(copy.fileno(), "wb", closefd=False) as buffered:  # a bare write may stop short
+            shutil.copyfileobj(file, buffered)
+        copy.seek(0)
         return copy
 
     def _output_of(self, command: list[str], stdin: IO[bytes] | int) -> IO[bytes]:
@@ -186,25 +202,31 @@ class Recording:
         self._history.clear()
         self._position, self._ended = 0, False
         self._file.seek(0)
+        if self._header.is_chained or self._header.is_overlong:
+            self._start_ffmpeg(
+                "joins several streams, or is longer than its header can state; install ffmpeg"
+            )
+            return
         layout = {"format": "RAW", "subtype": "ALAW", "samplerate": 8000, "channels": 1}
         try:
             self._open_sound(self._file, **(layout if self._header.is_raw_alaw else {}))
         except soundfile.LibsndfileError:
-            self._start_ffmpeg()
+            self._start_ffmpeg(
+                "is no valid WAV, FLAC, MP3, Ogg or SPHERE; if it is M4A, AAC, AMR or video, install ffmpeg"
+            )
 
     def _open_sound(self, file: IO[bytes], **layout: object) -> None:
         # A descriptor hides the file's ending; libsndfile closes it even when it fails, so it gets its own.
         self._sound = self._decoder.enter_context(_Sound(os.dup(file.fileno()), **layout))
 
-    def _start_ffmpeg(self) -> None:
+    def _start_ffmpeg(self, need: str) -> None:
         if not shutil.which("ffmpeg"):
-            raise PylidError(
-                f"{self.name}: is not WAV, FLAC, MP3, Ogg or SPHERE audio; "
-                "if it is M4A, AAC, AMR or video, install ffmpeg to read it"
-            )
+            raise PylidError(f"{self.name}: {need} to read it")
+        options = "-ignore_length 1" if self._header.is_overlong else ""
+        command = f"ffmpeg {FFMPEG_INPUT} {options} {FFMPEG_OUTPUT}".split()
         self._file.seek(0)
         self._messages = self._temporary_file()
-        ffmpeg = subprocess.Popen(FFMPEG, stdin=self._file, stdout=subprocess.PIPE, stderr=self._messages)
+        ffmpeg = subprocess.Popen(command, stdin=self._file, stdout=subprocess.PIPE, stderr=self._messages)
         self._ffmpeg = self._decoder.enter_context(ffmpeg)
         self._decoder.callback(ffmpeg.kill)
         assert ffmpeg.stdout is not None
