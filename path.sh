@@ -1,13 +1,9 @@
 # shellcheck shell=bash
 # Source this to make `pylid` and `python` the project's.
 
-PYLID_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]:-$0}")" && pwd)
-# `pylid init` notes the environment that laid the recipe out; a checkout has its own in .venv.
-if [[ -f $PYLID_ROOT/.environment ]]; then
-  PYLID_BIN=$PYLID_ROOT/.environment.bin
-else
-  PYLID_BIN=$PYLID_ROOT/.venv/bin
-fi
+PYLID_ROOT=$(cd -- "$(dirname -- "${BASH_SOURCE[0]:-$0}")" >/dev/null && pwd)
+# `pylid init` leaves launchers for the installed package in .bin; a checkout has its own .venv.
+if [[ -d $PYLID_ROOT/.bin ]]; then PYLID_BIN=$PYLID_ROOT/.bin; else PYLID_BIN=$PYLID_ROOT/.venv/bin; fi
 [[ $PATH == "$PYLID_BIN":* ]] || PATH=$PYLID_BIN:$PATH
 
 export PYLID_ROOT PATH

@@ -1,0 +1,74 @@
+#!/usr/bin/env bash
+# Trains a language identifier, and leaves it in WORK/exp/final.lid. With no corpus, on a synthetic demo.
+#
+# usage: ./run.sh [--corpus PATH] [--test NAME=PATH ...] [--dir WORK] [--stage N] [--stop-stage N] [OPTION...]
+#  e.g.: ./run.sh --corpus calls.csv --dir calls
+#        ./run.sh --dir calls --stage 4 --mmi-iterations 20
+#
+# --corpus   a CSV or TSV list with the columns path and language, a folder of <language>/<audio>,
+#            or a folder of Kaldi data directories
+# --test     one more test set; may be repeated
+# --dir      receives data/ and exp/, and remembers the corpus and every setting
+# --systems  any of: ml map mmi mce hlda ehmm hlda-ehmm ppr ppr-min pprlm pretrained fusion
+# --cmd      utils/run_local, utils/run_sge, utils/run_slurm, or a site's queue.pl
+# --force    true redoes the steps that are current too
+# --config   a file of name=value lines, for any of the options below
+set -euo pipefail
+# shellcheck source=path.sh
+. "$(dirname -- "$0")/path.sh"
+# shellcheck source=utils/experiment.sh
+. "$PYLID_ROOT/utils/experiment.sh"
+
+dir=. stage=0 stop_stage=8 force=false nj=$(OMP_NUM_THREADS='' nproc) cmd=utils/run_local
+run_options=(dir stage stop_stage force nj cmd)
+corpus='' test=() systems=''
+experiment_options=(corpus test systems)
+read_experiment "$@"
+resolve_systems
+
+extras=()
+[[ $corpus ]] || extras+=(demo)
+run utils/setup.sh "${extras[@]}"
+enter_work_directory
+
+if stage 0 "data preparation"; then
+  [[ $corpus ]] || run local/make_demo.sh exp/demo
+  run local/prepare_data.sh "${test[@]/#/--test=}" "${corpus:-exp/demo/corpus.tsv}" exp/data
+  mapfile -t sets <data/sets
+fi
+
+if stage 1 "end-pointing"; then
+  run steps/make_endpointer.sh exp/vad
+  for set in "${sets[@]}"; do run steps/find_speech.sh exp/vad/final.mdl "data/$set" "exp/vad/$set"; done
+fi
+
+if stage 2 "features"; then
+  if wanted ml map; then
+    run steps/make_cepstral.sh data/train exp/feats
+    run steps/make_features.sh exp/feats
+  fi
+fi
+
+if stage 3 "ML initialisation"; then
+  if wanted ml; then run steps/train_ml.sh data/train exp/ml; fi
+  if wanted map; then run steps/train_ml.sh --pooled true data/train exp/ubm; fi
+  if wanted map; then run steps/train_map.sh data/train exp/ubm exp/map; fi
+fi
+
+if stage 4 "MMI"; then
+  if wanted mmi; then run steps/train_mmi.sh data/train data/dev "exp/$mmi_init" exp/mmi; fi
+  if wanted mce; then run steps/train_mmi.sh --criterion mce data/train data/dev "exp/$mmi_init" exp/mce; fi
+fi
+
+if stage 5 "HLDA"; then
+  if wanted hlda; then run steps/train_hlda.sh data/train data/dev "exp/$mmi_init" exp/hlda; fi
+fi
+
+if stage 6 "ergodic HMMs"; then
+  if wanted ehmm; then run steps/train_ehmm.sh data/train exp/mmi exp/ehmm; fi
+  if wanted hlda-ehmm; then run steps/train_ehmm.sh data/train exp/hlda exp/hlda-ehmm; fi
+fi
+
+if stage 8 "scoring, fusion, calibration and export"; then
+  run steps/score_and_export.sh "$systems" exp
+fi

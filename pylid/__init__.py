@@ -1,3 +1,29 @@
-"""A trainable spoken language identifier."""
+"""A trainable spoken language identifier: `pylid.load("exp/final.lid").identify("call.wav")`."""
 
+import importlib
+import os
+
+from pylid.errors import PylidError
+
+TYPE_CHECKING = False  # importing `typing` would slow the start of every program
+if TYPE_CHECKING:
+    from pylid.identification import Identification
+    from pylid.model import Model
+
+__all__ = ["Identification", "Model", "PylidError", "load"]
 __version__ = "0.1.0"
+_HOMES = {"Identification": "identification", "Model": "model"}
+
+
+def load(path: str | os.PathLike[str]) -> "Model":
+    """Open a model that the recipe exported. Raises PylidError if the file is no such model."""
+    from pylid.io import store
+    from pylid.model import Model
+
+    return store.load(path, Model)
+
+
+def __getattr__(name: str) -> type:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pylid' has no attribute {name!r}")
+    return getattr(importlib.import_module("pylid." + _HOMES[name]), name)

@@ -32,6 +32,14 @@ def bounded(kind: type[Number], low: float, high: float = math.inf) -> Callable[
     return convert
 
 
+def assignment(text: str) -> tuple[str, str]:
+    """An option type for NAME=VALUE."""
+    name, equals, value = text.partition("=")
+    if not (name and equals and value):
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
+    return name, value
+
+
 class Parser(argparse.ArgumentParser):
     def __init__(self, prog: str, description: str) -> None:
         super().__init__(

@@ -5,6 +5,7 @@ import numpy as np
 from pylid.native.kernel import kernel
 
 RASTA_NUMERATOR = (0.2, 0.1, 0.0, -0.1, -0.2)
+SMALLEST_VARIANCE = 1e-4
 
 
 def rasta(cepstra: np.ndarray, pole: float) -> np.ndarray:
@@ -89,3 +90,24 @@ def _stack(cepstra: np.ndarray, deltas: np.ndarray, shift: int, out: np.ndarray)
             target = out[t, block * width :]
             for column in range(width):
                 target[column] = source[column]
+
+
+def standardise(features: np.ndarray) -> None:
+    """Bring each column of contiguous float32 features to zero mean and unit variance, in place."""
+    _standardise(features, np.zeros(features.shape[1]), np.zeros(features.shape[1]))
+
+
+@kernel
+def _standardise(features: np.ndarray, means: np.ndarray, scales: np.ndarray) -> None:
+    frames, width = features.shape
+    for t in range(frames):
+        for column in range(width):
+            value = np.float64(features[t, column])
+            means[column] += value
+            scales[column] += value * value
+    for column in range(width):
+        means[column] /= frames
+        scales[column] = 1 / np.sqrt(max(scales[column] / frames - means[column] ** 2, SMALLEST_VARIANCE))
+    for t in range(frames):
+        for column in range(width):
+            features[t, column] = (features[t, column] - means[column]) * scales[column]

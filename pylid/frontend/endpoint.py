@@ -5,6 +5,7 @@ counts as silence, so adding silence changes nothing.
 """
 
 import functools
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -30,6 +31,14 @@ TONE_FRAMES = 30  # no vowel stays tonal this long
 TONE_EDGE = 5  # frames over which a tone's start or end is smeared
 SHORTEST_SOUND, SHORTEST_SPEECH = 8, 20  # frames in a sound, and in all of a clip's sounds
 LONGEST_PAUSE, MARGIN = 20, 4  # frames bridged inside a segment, and kept around it
+
+
+@dataclass(frozen=True)
+class EnergyEndpointer:
+    """`detect_speech`, as a part of a model."""
+
+    def detect(self, samples: np.ndarray) -> np.ndarray:
+        return detect_speech(samples)
 
 
 def detect_speech(samples: np.ndarray) -> np.ndarray:
@@ -123,7 +132,10 @@ def _two_peaks(power: np.ndarray, out: np.ndarray) -> None:
             peak = simd.where_above(_distance(first_at, k), PEAK_BINS, load(spectrum, k * LANES), 0.0)
             second_at, second = simd.where_above(peak, second, k, second_at), simd.maximum(peak, second)
         for k in range(first_bin - PEAK_BINS, last_bin + PEAK_BINS):
-            value, distance = load(spectrum, k * LANES), simd.minimum(_distance(first_at, k), _distance(second_at, k))
+            value, distance = (
+                load(spectrum, k * LANES),
+                simd.minimum(_distance(first_at, k), _distance(second_at, k)),
+            )
             in_peak = simd.where_above(distance, PEAK_BINS, 0.0, value)
             total, weight, moment = total + value, weight + in_peak, simd.fma(in_peak, k, moment)
         store(out[0], block * LANES, total)
@@ -136,7 +148,9 @@ def _distance(bins: simd.Vector, k: int) -> simd.Vector:
 
 
 @kernel
-def _rise_over_background(bands: np.ndarray, background: np.ndarray, rise: np.ndarray, level: np.ndarray) -> None:
+def _rise_over_background(
+    bands: np.ndarray, background: np.ndarray, rise: np.ndarray, level: np.ndarray
+) -> None:
     """Smooth `bands` in place. The background is their opening: a sliding minimum, then a sliding maximum."""
     frames, reach = len(bands), BACKGROUND_FRAMES
     for t in range(len(background)):
@@ -149,12 +163,20 @@ def _rise_over_background(bands: np.ndarray, background: np.ndarray, rise: np.nd
     step = 1
     while step < reach:
         for t in range(len(background) - step):
-            store(background, t * LANES, simd.minimum(load(background, t * LANES), load(background, (t + step) * LANES)))
+            store(
+                background,
+                t * LANES,
+                simd.minimum(load(background, t * LANES), load(background, (t + step) * LANES)),
+            )
         step *= 2
     while step > 1:
         step //= 2
         for t in range(len(background) - 1, step - 1, -1):
-            store(background, t * LANES, simd.maximum(load(background, t * LANES), load(background, (t - step) * LANES)))
+            store(
+                background,
+                t * LANES,
+                simd.maximum(load(background, t * LANES), load(background, (t - step) * LANES)),
+            )
     for t in range(frames):
         levels = load(bands, t * LANES)
         rise[t] = simd.sum_lanes(levels - load(background, (t + reach) * LANES)) / LANES

@@ -1,0 +1,147 @@
+"""Calibration and fusion are one thing: multi-class logistic regression over one or more systems' scores.
+
+    log-likelihood(language) = Σ over views of weight(view, seconds) · score(view, language) + bias(language)
+
+A weight is a sum of terms that grow with the speech and level off. None is negative, so more speech never
+makes an answer less sure, and a system that adds nothing gets zero.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pylid.backend.metrics import Detector, log_posteriors
+
+HALF_WAY_SECONDS = (0.5, 4.0, 30.0)  # where each term has half of its final value
+WEIGHT_PENALTY, BIAS_PENALTY = (
+    0.02,
+    3.0,
+)  # Gaussian priors' precisions, against a clip's worth of evidence each
+MIN_GAIN = 1.5  # nats over all dev clips: what a system must save to be worth running
+
+
+@dataclass(frozen=True)
+class Calibration:
+    inputs: tuple[str, ...]  # the systems whose views it weighs, in order
+    weights: np.ndarray  # (views, terms)
+    bias: np.ndarray  # (languages,)
+    longest: float  # seconds; dev says nothing about how sure to be beyond
+    unknown_below: float = 0.0  # the probability under which an answer may be called unknown
+
+    def apply(self, scores: Mapping[str, np.ndarray], seconds: np.ndarray) -> np.ndarray:
+        """(trials, languages) from each input's (trials, views, languages). No speech gives zeros."""
+        weights = duration_terms(np.minimum(seconds, self.longest)) @ self.weights.T
+        combined = (weights[:, :, None] * _views(scores, self.inputs)).sum(axis=1) + self.bias
+        return np.where(seconds[:, None] > 0, combined, 0.0)
+
+
+@dataclass(frozen=True)
+class DevTrials:
+    """Labelled trials with speech, and what is known of them besides their scores."""
+
+    labels: np.ndarray
+    seconds: np.ndarray
+    weights: np.ndarray  # they sum to the number of clips, since cuts of a clip repeat its evidence
+    folds: np.ndarray  # by speaker
+
+    def subset(self, rows: np.ndarray) -> "DevTrials":
+        return DevTrials(self.labels[rows], self.seconds[rows], self.weights[rows], self.folds[rows])
+
+
+def duration_terms(seconds: np.ndarray) -> np.ndarray:
+    return seconds[:, None] / (seconds[:, None] + HALF_WAY_SECONDS)
+
+
+def _views(scores: Mapping[str, np.ndarray], inputs: Sequence[str]) -> np.ndarray:
+    views = np.concatenate([scores[name] for name in inputs], axis=1, dtype=float)
+    return views - views.mean(axis=2, keepdims=True)
+
+
+def smoothed_targets(trials: DevTrials, languages: int) -> np.ndarray:
+    """Laplace's rule of succession: a dev set with no errors still does not prove certainty."""
+    doubt = 1 / (trials.weights.sum() + 2)
+    return np.where(np.eye(languages, dtype=bool), 1 - doubt, doubt / (languages - 1))[trials.labels]
+
+
+def _regress(
+    scores: Mapping[str, np.ndarray], inputs: Sequence[str], trials: DevTrials
+) -> tuple[Calibration, float]:
+    from scipy.optimize import minimize
+
+    views, terms = _views(scores, inputs), duration_terms(trials.seconds)
+    spread = views.std(axis=(0, 2)).clip(1e-12)
+    views /= spread[:, None]
+    shape, languages = (len(spread), terms.shape[1]), views.shape[2]
+    count = shape[0] * shape[1]
+    targets = smoothed_targets(trials, languages) * trials.weights[:, None]
+    penalties = np.r_[np.full(count, WEIGHT_PENALTY), np.full(languages, BIAS_PENALTY)]
+
+    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = terms @ parameters[:count].reshape(shape).T
+        logs = log_posteriors((weights[:, None] @ views)[:, 0] + parameters[count:])
+        errors = np.exp(logs) * trials.weights[:, None] - targets
+        gradient = np.r_[((views @ errors[..., None])[..., 0].T @ terms).ravel(), errors.sum(axis=0)]
+        return penalties @ parameters**2 / 2 - np.vdot(targets, logs), gradient + penalties * parameters
+
+    bounds = [(0, None)] * count + [(None, None)] * languages
+    fit = minimize(
+        loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-10}
+    )
+    weights = fit.x[:count].reshape(shape) / spread[:, None]
+    return Calibration(tuple(inputs), weights, fit.x[count:], float(trials.seconds.max())), fit.fun
+
+
+def fit_calibration(scores: Mapping[str, np.ndarray], trials: DevTrials) -> Calibration:
+    """Fit on all the systems, then drop them one by one while the loss hardly notices."""
+    best, loss = _regress(scores, list(scores), trials)
+    while len(best.inputs) > 1:
+        owners = np.repeat(best.inputs, [scores[name].shape[1] for name in best.inputs])
+        idle = [name for name in best.inputs if not best.weights[owners == name].any()]
+        options = [[other for other in best.inputs if other != name] for name in idle[:1] or best.inputs]
+        smaller, its_loss = min(
+            (_regress(scores, inputs, trials) for inputs in options), key=lambda fit: fit[1]
+        )
+        if its_loss > loss + MIN_GAIN:
+            break
+        best, loss = smaller, its_loss
+    return best
+
+
+def cross_validate(scores: Mapping[str, np.ndarray], trials: DevTrials) -> np.ndarray:
+    """Each trial's log-likelihoods from a fit, choice of systems included, that never heard its speaker."""
+    out = np.zeros((len(trials.labels), next(iter(scores.values())).shape[2]))
+    for fitted, held_out in fold_rows(trials.folds):
+        calibration = fit_calibration(
+            {name: each[fitted] for name, each in scores.items()}, trials.subset(fitted)
+        )
+        out[held_out] = calibration.apply(
+            {name: each[held_out] for name, each in scores.items()}, trials.seconds[held_out]
+        )
+    return out
+
+
+def fold_rows(folds: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The rows to fit on and the rows to score, for each fold."""
+    return [(folds != fold, folds == fold) for fold in np.unique(folds)]
+
+
+def with_unknown_threshold(
+    calibration: Calibration, log_likelihoods: np.ndarray, trials: DevTrials
+) -> Calibration:
+    """Set the threshold where as many dev trials are wrongly refused as strangers are wrongly named.
+
+    Dev has no strangers, so each trial also plays one: its own language is struck from the model.
+    """
+    own = np.eye(log_likelihoods.shape[1], dtype=bool)[trials.labels]
+    known, strangers = (
+        np.exp(log_posteriors(each).max(axis=1))
+        for each in (log_likelihoods, np.where(own, -np.inf, log_likelihoods))
+    )
+    weights = trials.weights
+    refused = Detector(np.r_[known, strangers], np.arange(2 * len(known)) < len(known)).eer(
+        np.r_[weights, weights]
+    )
+    # With two languages a stranger has no rivals, and all answers would be refused; half is the limit.
+    threshold = np.quantile(known, min(refused, 0.5), weights=weights, method="inverted_cdf")
+    return replace(calibration, unknown_below=float(threshold))

@@ -1,0 +1,177 @@
+"""Error, EER, DET points, Cavg and Cllr.
+
+Scores are (trials, languages) natural-log likelihoods. Labels index the languages, and OUT_OF_SET marks a
+trial of any other. Every measure takes trial weights, which is how the bootstrap resamples.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+OUT_OF_SET = -1
+TARGET_PRIOR, OPEN_SET_PRIOR = 0.5, 0.2  # NIST LRE 2007
+BOOTSTRAP_DRAWS = 400
+
+
+class Measures(NamedTuple):
+    """Shares from 0 to 1, and Cllr in bits."""
+
+    error: float
+    eer: float
+    cavg: float
+    cllr: float
+
+
+def log_sum_exp(values: np.ndarray) -> np.ndarray:
+    peak = values.max(axis=-1, keepdims=True)
+    return peak + np.log(np.exp(values - peak).sum(axis=-1, keepdims=True))
+
+
+def log_posteriors(scores: np.ndarray) -> np.ndarray:
+    """At equal priors."""
+    return scores - log_sum_exp(scores)
+
+
+def log_likelihood_ratios(scores: np.ndarray) -> np.ndarray:
+    """Each language against the mean likelihood of the others."""
+    count = scores.shape[-1]
+    if count == 1:
+        return np.zeros_like(scores)
+    nothing = np.full_like(scores[..., :1], -np.inf)
+    before = np.logaddexp.accumulate(np.concatenate([nothing, scores[..., :-1]], axis=-1), axis=-1)
+    after = np.logaddexp.accumulate(np.concatenate([nothing, scores[..., :0:-1]], axis=-1), axis=-1)
+    return scores - np.logaddexp(before, after[..., ::-1]) + np.log(count - 1)
+
+
+def decisions(scores: np.ndarray) -> np.ndarray:
+    """The best language of each trial. Equal scores, as a clip with no speech has, name none."""
+    return np.where(np.ptp(scores, axis=1) > 0, scores.argmax(axis=1), OUT_OF_SET - 1)
+
+
+def balanced_weights(groups: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """Weights that sum to 1, and to the same in every group that has any."""
+    weights = np.ones(len(groups)) if weights is None else weights
+    group = np.unique(groups, return_inverse=True)[1]
+    totals = np.bincount(group, weights)
+    return weights / totals.clip(1e-30)[group] / np.count_nonzero(totals)
+
+
+class Detector:
+    """One language's trials, sorted once for any number of weightings."""
+
+    def __init__(self, ratios: np.ndarray, is_target: np.ndarray) -> None:
+        self._order = np.argsort(ratios, kind="stable")
+        self._is_target = is_target[self._order]
+        # Tied scores fall on one side of any threshold.
+        self._steps = np.flatnonzero(np.diff(ratios[self._order], append=np.inf))
+
+    def det_points(self, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Misses and false alarms as the threshold rises; NaN if a side has no trials."""
+        ordered = np.ones(len(self._order)) if weights is None else weights[self._order]
+        targets, others = (
+            np.r_[0, np.cumsum(ordered * side)[self._steps]] for side in (self._is_target, ~self._is_target)
+        )
+        with np.errstate(invalid="ignore"):
+            return targets / targets[-1], 1 - others / others[-1]
+
+    def eer(self, weights: np.ndarray | None = None) -> float:
+        """Where the line through the DET points has as many misses as false alarms."""
+        misses, false_alarms = self.det_points(weights)
+        gap = misses - false_alarms
+        return np.nan if np.isnan(gap[0]) else float(np.interp(0, gap, misses))
+
+
+class Evaluation:
+    """The measures of one set of trials. They are closed-set unless their name says otherwise."""
+
+    def __init__(self, scores: np.ndarray, labels: np.ndarray) -> None:
+        self.scores, self.labels = scores, labels
+        self.ratios = log_likelihood_ratios(scores)
+        self.detectors = [Detector(ratios, labels == index) for index, ratios in enumerate(self.ratios.T)]
+        self.in_set = (labels != OUT_OF_SET).astype(float)
+        self.wrong = decisions(scores) != labels
+        self._bits = -log_posteriors(scores)[np.arange(len(labels)), labels] / np.log(2)
+        self._accepted = (self.ratios > 1e-9).astype(float)  # not 0: equal scores may round either way
+
+    def measures(self, weights: np.ndarray | None = None) -> Measures:
+        weights = self.in_set if weights is None else weights * self.in_set
+        if not weights.any():
+            return Measures(np.nan, np.nan, np.nan, np.nan)
+        eers = self.language_eers(weights)
+        return Measures(
+            float(np.average(self.wrong, weights=weights)),
+            np.nan if np.isnan(eers).all() else float(np.nanmean(eers)),
+            self._cavg(weights, 0.0),
+            float(balanced_weights(self.labels, weights) @ self._bits),
+        )
+
+    def language_eers(self, weights: np.ndarray | None = None) -> np.ndarray:
+        return np.array(
+            [detector.eer(self.in_set if weights is None else weights) for detector in self.detectors]
+        )
+
+    def mean_misses(self, false_alarms: np.ndarray) -> np.ndarray:
+        """The DET curve: the languages' mean miss rate at each false-alarm rate."""
+        curves = [detector.det_points(self.in_set) for detector in self.detectors]
+        misses = [
+            np.interp(false_alarms, alarms[::-1], missed[::-1])
+            for missed, alarms in curves
+            if np.isfinite(missed + alarms).all()
+        ]
+        return np.mean(misses, axis=0) if misses else np.full(len(false_alarms), np.nan)
+
+    def open_set_cavg(self) -> float:
+        """NaN without trials of other languages."""
+        return np.nan if self.in_set.all() else self._cavg(np.ones(len(self.labels)), OPEN_SET_PRIOR)
+
+    def _cavg(self, weights: np.ndarray, out_of_set_prior: float) -> float:
+        """LRE07's cost, over the languages that have trials. Row -1 of the table is out of set."""
+        membership = np.zeros((self.scores.shape[1] + 1, len(weights)))
+        membership[self.labels, np.arange(len(weights))] = weights
+        totals = membership.sum(axis=1)
+        present = np.flatnonzero(totals[:-1])
+        if len(present) < 2:
+            return np.nan
+        accepted = (membership @ self._accepted / totals.clip(1e-30)[:, None])[:, present]
+        hits = accepted[present].diagonal()
+        false_alarms = (accepted[present].sum(axis=0) - hits) / (len(present) - 1)
+        other_prior = 1 - TARGET_PRIOR - out_of_set_prior
+        return float(
+            np.mean(TARGET_PRIOR * (1 - hits) + other_prior * false_alarms + out_of_set_prior * accepted[-1])
+        )
+
+    def intervals(self, speakers: np.ndarray) -> tuple[Measures, Measures]:
+        """The 95% limits of each measure, by a bootstrap over speakers: one speaker's clips fail together."""
+        names, speaker = np.unique(speakers, return_inverse=True)
+        draws = np.random.default_rng(0).multinomial(
+            len(names), np.full(len(names), 1 / len(names)), BOOTSTRAP_DRAWS
+        )
+        values = np.array([self.measures(draw[speaker].astype(float)) for draw in draws])
+        known = [column[~np.isnan(column)] for column in values.T]
+        limits = np.array(
+            [np.percentile(column, [2.5, 97.5]) if len(column) else [np.nan] * 2 for column in known]
+        )
+        return Measures(*limits[:, 0]), Measures(*limits[:, 1])
+
+
+def reliability(scores: np.ndarray, labels: np.ndarray, bins: int = 5) -> np.ndarray:
+    """(bins, 2): the mean stated probability and the share right, in bins of equal count."""
+    stated = np.exp(log_posteriors(scores).max(axis=1))
+    right = decisions(scores) == labels
+    parts = np.array_split(np.argsort(stated, kind="stable"), min(bins, len(stated)))
+    return np.array([(stated[part].mean(), right[part].mean()) for part in parts])
+
+
+def calibration_error(scores: np.ndarray, labels: np.ndarray) -> float:
+    return float(np.abs(np.diff(reliability(scores, labels))).mean()) if len(labels) else np.nan
+
+
+def best_scale(scores: np.ndarray, labels: np.ndarray) -> float:
+    """The factor that gives raw scores their lowest Cllr, by bisection on its slope."""
+    weights, own = balanced_weights(labels), scores[np.arange(len(labels)), labels]
+    low, high = np.array([0.01, 100]) / max(scores.std(axis=1).mean(), 1e-12)
+    for _ in range(16):
+        middle = np.sqrt(low * high)
+        expected = (np.exp(log_posteriors(middle * scores)) * scores).sum(axis=1)
+        low, high = (low, middle) if weights @ (expected - own) > 0 else (middle, high)
+    return float(low)

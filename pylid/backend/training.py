@@ -1,0 +1,98 @@
+"""Fits everything that is fitted on dev, and scores dev without the fit having heard its speakers."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pylid.backend.calibration import (
+    Calibration,
+    DevTrials,
+    cross_validate,
+    fit_calibration,
+    fold_rows,
+    with_unknown_threshold,
+)
+from pylid.backend.metrics import balanced_weights, log_posteriors
+from pylid.backend.network import Network, fit_network
+from pylid.errors import PylidError
+from pylid.frontend.cuts import Trial
+
+FOLDS = 5
+FUSION = "fusion"
+
+
+@dataclass(frozen=True)
+class Backends:
+    networks: dict[str, Network]
+    calibrations: dict[str, Calibration]
+    dev_scores: dict[str, np.ndarray]  # out of fold: (trials, languages)
+    dev_bits: dict[str, float]  # their cross-entropy over all lengths, which picks the default
+
+
+def speaker_folds(trials: Sequence[Trial]) -> np.ndarray:
+    """Deal each language's speakers round the folds. A lone speaker's clips are dealt in their place."""
+    speakers = defaultdict(set)
+    for trial in trials:
+        speakers[trial.language].add(trial.speaker)
+
+    def unit(trial: Trial) -> str:
+        clip = trial.pieces[0].utterance if trial.pieces else trial.key
+        return trial.speaker if len(speakers[trial.language]) > 1 else clip
+
+    folds: dict[str, int] = {}
+    for trial in sorted(trials, key=lambda trial: (trial.language, zlib.crc32(ascii(unit(trial)).encode()))):
+        folds.setdefault(unit(trial), len(folds) % FOLDS)
+    return np.array([folds[unit(trial)] for trial in trials])
+
+
+def describe_dev(trials: Sequence[Trial], languages: Sequence[str]) -> DevTrials:
+    """Languages count equally; so do the clips and each length of cut, unless it has fewer trials."""
+    if missing := set(languages) - {trial.language for trial in trials}:
+        raise PylidError(f"dev has no speech in {', '.join(sorted(missing))}; add clips of it to dev")
+    labels = np.array([languages.index(trial.language) for trial in trials])
+    conditions = np.array([trial.condition if trial.pieces else "" for trial in trials])
+    # Every length hears the same speech again, so together they are worth the clips, or 10 s each of long ones.
+    worth = sum(max(1, trial.seconds / 10) for trial in trials if not trial.pieces)
+    weights = np.zeros(len(trials))
+    for condition in np.unique(conditions):
+        rows = conditions == condition
+        weights[rows] = balanced_weights(labels[rows]) * min(rows.sum(), worth)
+    seconds = np.array([trial.seconds for trial in trials])
+    return DevTrials(labels, seconds, weights * worth / weights.sum(), speaker_folds(trials))
+
+
+def fit_backends(
+    raw: Mapping[str, np.ndarray],
+    trials: Sequence[Trial],
+    languages: Sequence[str],
+    networks: Mapping[str, str],
+    fuse: bool,
+) -> Backends:
+    """`raw` has each scorer's (trials, views, languages); `networks` names each network's scorer."""
+    spoken = np.array([trial.frames > 0 for trial in trials])
+    dev = describe_dev([trial for trial in trials if trial.frames], languages)
+    scores = {name: each[spoken] for name, each in raw.items()}
+    fitted = {name: fit_network(source, scores[source], dev) for name, source in networks.items()}
+    for name, source in networks.items():
+        scores[name] = np.zeros((len(dev.labels), 1, len(languages)))
+        for rows, held_out in fold_rows(dev.folds):
+            scores[name][held_out] = fit_network(source, scores[source][rows], dev.subset(rows)).apply(
+                scores[source][held_out]
+            )
+
+    backends = Backends(fitted, {}, {}, {})
+    for name, inputs in (
+        {name: {name: each} for name, each in scores.items()} | ({FUSION: scores} if fuse else {})
+    ).items():
+        held_out_scores = cross_validate(inputs, dev)
+        backends.calibrations[name] = with_unknown_threshold(
+            fit_calibration(inputs, dev), held_out_scores, dev
+        )
+        backends.dev_scores[name] = np.zeros((len(trials), len(languages)))
+        backends.dev_scores[name][spoken] = held_out_scores
+        own = log_posteriors(held_out_scores)[np.arange(len(dev.labels)), dev.labels]
+        backends.dev_bits[name] = -np.average(own, weights=dev.weights) / np.log(2)
+    return backends

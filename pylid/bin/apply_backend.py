@@ -1,0 +1,43 @@
+"""Turn a set's raw scores into each system's calibrated log-likelihoods, in OUT/<system>.ark.
+
+Example:
+  pylid apply-backend --scorer=mmi=exp/mmi exp/final.lid data/test exp/backend/test
+"""
+
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+import pylid
+from pylid.errors import PylidError
+from pylid.io.featuredir import FeatureDir
+from pylid.io.scores import read_scores, write_scores
+from pylid.options import Parser, assignment
+from pylid.progress import log
+
+
+def add_arguments(parser: Parser) -> None:
+    help_text = "a system whose scores are in FOLDER/scores/<set>/scores.ark"
+    parser.option(
+        "--scorer", None, help_text, metavar="NAME=FOLDER", required=True, action="append", type=assignment
+    )
+    for name in ("model", "data", "out"):
+        parser.add_argument(name, metavar=name.upper(), type=Path)
+
+
+def run(args: Namespace) -> None:
+    model, trials = pylid.load(args.model), FeatureDir(args.data).trials
+    raw = {
+        name: read_scores(Path(folder, "scores", args.data.name, "scores.ark"), trials)
+        for name, folder in args.scorer
+    }
+    if missing := model.scorers.keys() - raw.keys():
+        raise PylidError(
+            f"{args.model}: needs the scores of {', '.join(sorted(missing))}; add a --scorer for each"
+        )
+    seconds = np.array([trial.seconds for trial in trials])
+    args.out.mkdir(parents=True, exist_ok=True)
+    for system in model.systems:
+        write_scores(args.out / f"{system}.ark", trials, model.calibrate(system, raw, seconds))
+    log(f"{args.data}: {len(trials)} trials, {len(model.systems)} systems")

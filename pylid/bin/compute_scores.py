@@ -1,0 +1,35 @@
+"""Score a data directory's clips and cuts with one system: a (views, languages) matrix a trial.
+
+A trial with no speech gets an empty matrix.
+
+Example:
+  pylid compute-scores exp/mmi/final.mdl data/test ark,t:-
+"""
+
+from argparse import Namespace
+
+import numpy as np
+
+from pylid.io import store
+from pylid.io.datadir import add_job_option
+from pylid.io.featuredir import FeatureDir, share
+from pylid.io.tables import TableWriter
+from pylid.options import Parser
+from pylid.progress import log, progress
+from pylid.systems import System
+
+
+def add_arguments(parser: Parser) -> None:
+    add_job_option(parser)
+    for name in ("model", "data", "wspecifier"):
+        parser.add_argument(name, metavar=name.upper())
+
+
+def run(args: Namespace) -> None:
+    system: System = store.load_with(args.model, "score", "a system's final.mdl")
+    data = FeatureDir(args.data)
+    trials = share(data.trials, args.job)
+    with TableWriter(args.wspecifier) as table:
+        for trial in progress(trials, "trials", len(trials)):
+            table.write(trial.key, system.score(data.features(trial)) if trial.frames else np.zeros((0, 0)))
+    log(f"scored {len(trials)} trials, {sum(not trial.frames for trial in trials)} of them with no speech")

@@ -1,0 +1,39 @@
+"""Sum transition counts and write ergodic HMMs with MODEL's Gaussians.
+
+Example:
+  pylid ehmm-est exp/mmi/final.mdl exp/ehmm/final.mdl 1.acc 2.acc
+"""
+
+from argparse import Namespace
+
+from pylid.errors import PylidError
+from pylid.hmm.ergodic import TransitionCounts, estimate_transitions
+from pylid.io import store
+from pylid.options import Parser, bounded
+from pylid.progress import log
+from pylid.systems.ergodic import ErgodicSystem, as_ergodic
+from pylid.systems.gmm import GmmSystem
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.option(
+        "--smoothing", 50.0, "frames a state that follow the mixture weights", type=bounded(float, 1e-3)
+    )
+    parser.option("--evaluation", "viterbi", "score by the best path, or by all", choices=("viterbi", "full"))
+    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument("model_out", metavar="MODEL_OUT")
+    parser.add_argument("accs", metavar="ACCS", nargs="+")
+
+
+def run(args: Namespace) -> None:
+    model, total = (
+        as_ergodic(store.load(args.model, GmmSystem, ErgodicSystem)),
+        store.load_sum(args.accs, TransitionCounts),
+    )
+    if total.counts.shape != model.log_transitions.shape:
+        raise PylidError(f"{args.accs[0]}: was gathered with another model than {args.model}; give that one")
+    transitions = estimate_transitions(total.counts, model.acoustic.gmms.weights, args.smoothing)
+    store.save(args.model_out, ErgodicSystem.of(model.acoustic, transitions, args.evaluation == "viterbi"))
+    log(
+        f"{total.frames:.0f} frames, log-likelihood {total.log_likelihood / max(total.frames, 1):.4f} a frame"
+    )

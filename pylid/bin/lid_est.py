@@ -1,0 +1,40 @@
+"""Sum ML statistics and update each language's GMM, by ML or by MAP from a prior.
+
+Example:
+  pylid lid-est --prior=exp/ubm/final.mdl exp/map/final.mdl 1.acc 2.acc
+"""
+
+from argparse import Namespace
+from dataclasses import replace
+
+from pylid.gmm.ml import map_update, ml_update
+from pylid.io import store
+from pylid.io.tables import read_matrix
+from pylid.options import Parser, bounded
+from pylid.progress import log
+from pylid.systems.gmm import GmmStats, GmmSystem
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.option("--variance-floor", 0.01, "as a share of the data's variance", type=bounded(float, 0, 1))
+    parser.option("--transform", "", "the matrix that was applied to the features, for ML", metavar="FILE")
+    parser.option("--prior", "", "adapt this model's means by MAP", metavar="MODEL")
+    parser.option("--relevance", 16.0, "the prior's weight in frames", type=bounded(float, 1e-3))
+    parser.add_argument("model", metavar="MODEL_OUT")
+    parser.add_argument("accs", metavar="ACCS", nargs="+")
+
+
+def run(args: Namespace) -> None:
+    total = store.load_sum(args.accs, GmmStats)
+    if args.prior:
+        prior = store.load(args.prior, GmmSystem).for_languages(total.languages)
+        prior.check_fits(total.languages, total.stats)
+        model = replace(prior, gmms=map_update(prior.gmms, total.stats, args.relevance))
+    else:
+        transform = read_matrix(args.transform) if args.transform else None
+        model = GmmSystem(total.languages, ml_update(total.stats, args.variance_floor), transform)
+    store.save(args.model, model)
+    size = f"{len(model.languages)} × {model.gmms.gaussians} Gaussians"
+    log(
+        f"{size}, {total.stats.frames:.0f} frames, log-likelihood {total.stats.objective_per_frame:.4f} a frame"
+    )

@@ -1,0 +1,56 @@
+"""Fit networks, calibration and fusion on dev, and export every system as one model.
+
+A scorer's FOLDER holds final.mdl and scores/dev/scores.ark; a stream's front end is
+EXP/<stream>/final.mdl, and the end-pointer EXP/vad/final.mdl. OUT receives each system's dev scores,
+from fits that did not hear the speaker.
+
+Example:
+  pylid train-backend --scorer=ml=exp/ml --scorer=mmi=exp/mmi --fusion data/dev exp exp/backend/dev exp/final.lid
+"""
+
+from argparse import Namespace
+from pathlib import Path
+
+from pylid.backend.training import FUSION, fit_backends
+from pylid.frontend.frontend import Frontend
+from pylid.io import store
+from pylid.io.featuredir import FeatureDir
+from pylid.io.scores import read_scores, write_scores
+from pylid.model import Model
+from pylid.options import Parser, assignment
+from pylid.progress import log
+
+
+def add_arguments(parser: Parser) -> None:
+    repeated = {"action": "append", "type": assignment}
+    parser.option("--scorer", None, "a trained system", metavar="NAME=FOLDER", required=True, **repeated)
+    parser.option("--network", None, "a decision network on a scorer", metavar="NAME=SCORER", **repeated)
+    parser.option("--fusion", False, "add the system `fusion`")
+    for name in ("dev", "exp", "out", "model"):
+        parser.add_argument(name, metavar=name.upper(), type=Path)
+
+
+def run(args: Namespace) -> None:
+    trials = FeatureDir(args.dev).trials
+    scorers = {
+        name: store.load_with(Path(folder, "final.mdl"), "score", "a system") for name, folder in args.scorer
+    }
+    raw = {name: read_scores(Path(folder, "scores/dev/scores.ark"), trials) for name, folder in args.scorer}
+    languages = next(iter(scorers.values())).languages
+    backends = fit_backends(raw, trials, languages, dict(args.network or ()), args.fusion)
+
+    streams = sorted({stream for scorer in scorers.values() for stream in scorer.streams})
+    extractors = {
+        stream: store.load_with(args.exp / stream / "final.mdl", "extract", "a front end")
+        for stream in streams
+    }
+    frontend = Frontend(store.load_with(args.exp / "vad/final.mdl", "detect", "an end-pointer"), extractors)
+    default = min(backends.dev_bits, key=backends.dev_bits.__getitem__)
+    args.out.mkdir(parents=True, exist_ok=True)
+    for name, scores in backends.dev_scores.items():
+        write_scores(args.out / f"{name}.ark", trials, scores)
+    store.save(
+        args.model, Model(languages, frontend, scorers, backends.networks, backends.calibrations, default)
+    )
+    fused = f"; fusion uses {', '.join(backends.calibrations[FUSION].inputs)}" if args.fusion else ""
+    log(f"{args.model}: the best system on dev is {default}{fused}")

@@ -1,0 +1,72 @@
+"""Trials of a fixed length of speech, as in NIST's evaluations, cut and joined from a speaker's clips."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pylid.frontend.speech import FRAMES_PER_SECOND
+
+OPENING = "opening"  # the condition of cuts that serve calibration only
+OPENING_FRAMES = (25, 200)
+
+
+class Piece(NamedTuple):
+    utterance: str
+    start: int  # in frames of its speech
+    end: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A whole clip, or a cut if it has pieces."""
+
+    key: str
+    language: str
+    speaker: str
+    frames: int  # of speech
+    condition: str = ""
+    pieces: tuple[Piece, ...] = ()
+
+    @property
+    def seconds(self) -> float:
+        return self.frames / FRAMES_PER_SECOND
+
+
+def fixed_length_cuts(clips: Sequence[Trial], seconds: int) -> list[Trial]:
+    """Never across speakers or languages. None at all unless every language gets one: a mean needs them all."""
+    groups = defaultdict(list)
+    for clip in clips:
+        groups[clip.speaker, clip.language].append(clip)
+    cuts = [cut for group in groups.values() for cut in _cut_group(group, seconds)]
+    return cuts if {cut.language for cut in cuts} == {clip.language for clip in clips} else []
+
+
+def _cut_group(clips: list[Trial], seconds: int) -> Iterator[Trial]:
+    length = missing = seconds * FRAMES_PER_SECOND
+    pieces: list[Piece] = []
+    for clip in clips:
+        start = 0
+        while start < clip.frames:
+            end = min(start + missing, clip.frames)
+            pieces.append(Piece(clip.key, start, end))
+            missing, start = missing - (end - start), end
+            if not missing:
+                key = f"{pieces[0].utterance}@{seconds}s-{pieces[0].start:07}"
+                yield Trial(key, clip.language, clip.speaker, length, str(seconds), tuple(pieces))
+                pieces, missing = [], length
+
+
+def opening_cuts(clips: Sequence[Trial]) -> list[Trial]:
+    """The first moments of each clip, so that calibration sees how little a word or two can tell."""
+    shortest, longest = OPENING_FRAMES
+    cuts = []
+    for clip in clips:
+        length = shortest + zlib.crc32(clip.key.encode(errors="surrogateescape")) % (longest - shortest)
+        if length < clip.frames:
+            piece = Piece(clip.key, 0, length)
+            cuts.append(
+                Trial(f"{clip.key}@{OPENING}", clip.language, clip.speaker, length, OPENING, (piece,))
+            )
+    return cuts

@@ -1,0 +1,67 @@
+"""A model's whole front end: an end-pointer, and an extractor for each stream of features."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from pylid.errors import PylidError
+from pylid.frontend.speech import Speech, select_speech
+
+# Raise this when the same settings would give other features, and keep the old way for old models.
+ALGORITHM_VERSION = 1
+
+
+class Endpointer(Protocol):
+    def detect(self, samples: np.ndarray) -> np.ndarray:
+        """A flag for each of Kaldi's frames of 8 kHz samples: whether it is speech."""
+
+
+class Extractor(Protocol):
+    @property
+    def wide(self) -> bool:
+        """Whether it needs the speech at 16 kHz too."""
+
+    def extract(self, speech: Speech) -> np.ndarray:
+        """A float32 matrix, with no rows for no speech."""
+
+
+class Features(Mapping[str, np.ndarray]):
+    """One trial's matrices by stream, each made when a system first asks for it."""
+
+    def __init__(self, make: Callable[[str], np.ndarray]) -> None:
+        self._make = make
+        self._made: dict[str, np.ndarray] = {}
+
+    def __getitem__(self, stream: str) -> np.ndarray:
+        if stream not in self._made:
+            self._made[stream] = self._make(stream)
+        return self._made[stream]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._made)
+
+    def __len__(self) -> int:
+        return len(self._made)
+
+
+@dataclass(frozen=True)
+class Frontend:
+    endpointer: Endpointer
+    extractors: dict[str, Extractor]
+    algorithm: int = ALGORITHM_VERSION
+
+    def __post_init__(self) -> None:
+        if self.algorithm > ALGORITHM_VERSION:
+            raise PylidError(f"its front end (version {self.algorithm}) is from a newer pylid; upgrade pylid")
+
+    @property
+    def wide(self) -> bool:
+        return any(extractor.wide for extractor in self.extractors.values())
+
+    def speech(self, samples: np.ndarray, wide: np.ndarray | None = None) -> Speech:
+        return select_speech(samples, self.endpointer.detect(samples), wide)
+
+    def features(self, speech: Speech) -> Features:
+        return Features(lambda stream: self.extractors[stream].extract(speech))

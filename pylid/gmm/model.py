@@ -1,0 +1,96 @@
+"""Diagonal Gaussian mixtures and their statistics. The first axis of every array is the mixture: a language."""
+
+import functools
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from pylid.additive import Additive
+from pylid.native.kernel import aligned_zeros
+from pylid.native.matmul import pack
+
+IMPOSSIBLE = -1e30  # a log-likelihood that no sum can bring back, and that is still finite
+PARAMETERS = ("weights", "means", "variances")
+
+
+class PackedGmms(NamedTuple):
+    """`Packed` matrices, stacked, that take [x, x²] to each Gaussian's weighted log-likelihood."""
+
+    panels: np.ndarray
+    bias: np.ndarray
+    gaussians: int
+
+
+@dataclass(frozen=True)
+class Gmms:
+    weights: np.ndarray  # (mixtures, gaussians)
+    means: np.ndarray  # (mixtures, gaussians, dimension)
+    variances: np.ndarray
+
+    def __post_init__(self) -> None:
+        for name in PARAMETERS:  # the kernels' precision, and half the file
+            object.__setattr__(self, name, np.asarray(getattr(self, name), np.float32))
+        shape = self.means.shape
+        if (
+            len(shape) != 3
+            or not all(shape)
+            or (self.variances.shape, self.weights.shape) != (shape, shape[:2])
+        ):
+            raise ValueError("the weights, means and variances do not fit each other")
+        if not ((self.variances > 0).all() and (self.weights >= 0).all()):
+            raise ValueError("a variance or a weight is not positive")
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @property
+    def gaussians(self) -> int:
+        return self.means.shape[1]
+
+    @property
+    def dimension(self) -> int:
+        return self.means.shape[2]
+
+    def select(self, mixtures: list[int]) -> "Gmms":
+        return Gmms(self.weights[mixtures], self.means[mixtures], self.variances[mixtures])
+
+    def constants(self) -> np.ndarray:
+        """The part of each weighted log-likelihood that does not depend on x: Kaldi's gconsts."""
+        means, variances = self.means.astype(float), self.variances.astype(float)
+        with np.errstate(divide="ignore"):
+            log_weights = np.log(self.weights).clip(IMPOSSIBLE)
+        return log_weights - 0.5 * (np.log(2 * np.pi * variances) + means**2 / variances).sum(axis=2)
+
+    @functools.cached_property
+    def packed(self) -> PackedGmms:
+        factors = np.concatenate([self.means / self.variances, -0.5 / self.variances], axis=2)
+        each = [
+            pack(matrix.T, bias, IMPOSSIBLE) for matrix, bias in zip(factors, self.constants(), strict=True)
+        ]
+        panels = np.stack([one.panels for one in each], out=aligned_zeros(len(each), *each[0].panels.shape))
+        return PackedGmms(panels, np.stack([one.bias for one in each]), self.gaussians)
+
+
+def average(gmms: Gmms) -> Gmms:
+    """One mixture in the middle of several whose Gaussians correspond, as those of one background model do."""
+    return Gmms(*(getattr(gmms, name).mean(axis=0, keepdims=True) for name in PARAMETERS))
+
+
+def stack(parts: list[Gmms]) -> Gmms:
+    return Gmms(*(np.concatenate([getattr(part, name) for part in parts]) for name in PARAMETERS))
+
+
+@dataclass(frozen=True)
+class Stats(Additive):
+    """Sums over frames, weighted by each Gaussian's posterior, of 1, x and x²."""
+
+    counts: np.ndarray  # (mixtures, gaussians)
+    sums: np.ndarray  # (mixtures, gaussians, dimension)
+    squares: np.ndarray
+    objective: float = 0.0  # summed over `frames`
+    frames: float = 0.0
+
+    @property
+    def objective_per_frame(self) -> float:
+        return self.objective / self.frames if self.frames else 0.0

@@ -1,0 +1,39 @@
+"""The speech of a data directory's trials, from its audio and stage 1's decisions."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pylid.errors import PylidError
+from pylid.frontend.cuts import Trial
+from pylid.frontend.speech import FRAMING, RATE, WIDE_RATE, Speech, join, select_speech
+from pylid.io.audio import AudioReader
+from pylid.io.datadir import read_sources
+from pylid.io.tables import Script
+
+
+def read_speech(data: Path, trials: Iterable[Trial], wide: bool = False) -> Iterator[tuple[Trial, Speech]]:
+    """Clips and cuts, reordered so that each clip is decoded once and soon forgotten."""
+    sources, held = read_sources(data), dict[str, Speech]()
+    with Script(str(data / "vad.scp")) as decisions, AudioReader() as reader, AudioReader() as wide_reader:
+
+        def speech_of(key: str) -> Speech:
+            if key not in held:
+                samples, voiced = reader.read(sources[key], RATE), decisions[key] > 0
+                if len(voiced) != FRAMING.count_frames(len(samples)):
+                    raise PylidError(
+                        f"{sources[key].name}: has changed since end-pointing; run again from stage 0"
+                    )
+                held[key] = select_speech(
+                    samples, voiced, wide_reader.read(sources[key], WIDE_RATE) if wide else None
+                )
+            return held[key]
+
+        for trial in sorted(trials, key=first_clip):
+            for key in [key for key in held if key < first_clip(trial)]:
+                del held[key]
+            parts = [speech_of(key).cut(start, end) for key, start, end in trial.pieces]
+            yield trial, join(parts) if parts else speech_of(trial.key)
+
+
+def first_clip(trial: Trial) -> str:
+    return trial.pieces[0].utterance if trial.pieces else trial.key

@@ -1,0 +1,178 @@
+"""Models and statistics on disk: a zip of one JSON tree and its arrays. No pickle.
+
+The tree names each dataclass and its fields, so those names are the format. A new field needs a default
+that keeps older files' meaning; any other change needs a higher FORMAT_VERSION and a migration.
+"""
+
+import dataclasses
+import functools
+import hashlib
+import importlib
+import io
+import json
+import math
+import operator
+import os
+import zipfile
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pylid import __version__
+from pylid.errors import PylidError
+from pylid.io.files import PathLike, atomic_write
+
+Stored = TypeVar("Stored")
+Arrays = dict[tuple[Any, ...], tuple[str, np.ndarray]]
+FORMAT_VERSION = 1
+INDEX = "index.json"
+# All that a file may hold, and the module of each.
+TYPES = {
+    "Calibration": "backend.calibration",
+    "Cepstral": "frontend.cepstral",
+    "DiscriminativeStats": "systems.gmm",
+    "EnergyEndpointer": "frontend.endpoint",
+    "ErgodicSystem": "systems.ergodic",
+    "FullStats": "gmm.hlda",
+    "GmmStats": "systems.gmm",
+    "GmmSystem": "systems.gmm",
+    "Gmms": "gmm.model",
+    "Frontend": "frontend.frontend",
+    "MmiStats": "gmm.mmi",
+    "Model": "model",
+    "Network": "backend.network",
+    "Stats": "gmm.model",
+    "TransitionCounts": "hmm.ergodic",
+    "Vtln": "frontend.vtln",
+}
+
+
+class _NewerError(Exception):
+    pass
+
+
+def save(path: PathLike, value: Any) -> None:
+    arrays: Arrays = {}
+    index = {
+        "format": "pylid",
+        "version": FORMAT_VERSION,
+        "written_by": __version__,
+        "value": _encode(value, arrays),
+    }
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(INDEX), json.dumps(index))
+        for name, array in arrays.values():
+            with archive.open(name, "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
+
+
+def _encode(value: Any, arrays: Arrays) -> Any:
+    if isinstance(value, np.ndarray):  # an array that several systems share is stored once
+        array = np.asarray(value, order="C")
+        identity = array.shape, array.dtype, hashlib.sha256(array.data).digest()
+        return {"array": arrays.setdefault(identity, (f"{len(arrays)}.npy", array))[0]}
+    if dataclasses.is_dataclass(value):
+        name = type(value).__name__
+        if name not in TYPES:
+            raise TypeError(f"{name} is not among the stored types")
+        fields = {
+            field.name: _encode(getattr(value, field.name), arrays) for field in dataclasses.fields(value)
+        }
+        return {"type": name, "fields": fields}
+    if isinstance(value, dict):
+        return {"items": {key: _encode(item, arrays) for key, item in value.items()}}
+    if isinstance(value, tuple | list):
+        return [_encode(item, arrays) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def load(path: PathLike, *kinds: type[Stored]) -> Stored:
+    """What `save` wrote, which must be one of `kinds` if any are given."""
+    name = os.fspath(path)
+    with open(name, "rb") as file:  # noqa: PTH123
+        if file.read(2) != b"PK":
+            raise PylidError(
+                f"{name}: is not a pylid model or statistics file; give one that the recipe wrote"
+            )
+        try:
+            with zipfile.ZipFile(file) as archive:
+                index = json.loads(_read_member(archive, INDEX))
+                if index["version"] > FORMAT_VERSION:
+                    raise _NewerError
+                value = _decode(index["value"], functools.cache(functools.partial(_read_array, archive)))
+        except _NewerError:
+            raise PylidError(
+                f"{name}: was written by a newer pylid ({index.get('written_by')}; this is {__version__}); upgrade pylid"
+            ) from None
+        except PylidError as error:
+            raise PylidError(f"{name}: {error}") from None
+        except Exception as error:  # zipfile, json and the dataclasses each have their own ways to object
+            cause = " ".join(str(error).split())[:100]
+            raise PylidError(
+                f"{name}: is damaged or cut short ({cause}); copy it again, or train it again"
+            ) from None
+    if kinds and not isinstance(value, kinds):
+        wanted = " or ".join(kind.__name__ for kind in kinds)
+        hint = ", such as exp/final.lid" if wanted == "Model" else ""
+        raise PylidError(f"{name}: holds a {type(value).__name__}; give a {wanted}{hint}")
+    return value
+
+
+def load_with(path: PathLike, method: str, expected: str) -> Any:
+    """A part of any type that has this method."""
+    value: Any = load(path)
+    if not hasattr(value, method):
+        raise PylidError(f"{path}: holds a {type(value).__name__}; give {expected}")
+    return value
+
+
+def load_sum(paths: Sequence[PathLike], kind: type[Stored]) -> Stored:
+    """The sum of the jobs' statistics, with one file in memory at a time."""
+    total = load(paths[0], kind)
+    for path in paths[1:]:
+        try:
+            total = operator.add(total, load(path, kind))
+        except ValueError as error:
+            raise PylidError(
+                f"{path} cannot be added to {paths[0]}: {error}; gather both with one model"
+            ) from None
+    return total
+
+
+def _read_member(archive: zipfile.ZipFile, name: str) -> bytes:
+    member = archive.getinfo(name)
+    # Uncompressed, a member is no larger than its file, whatever its header says.
+    if member.compress_type != zipfile.ZIP_STORED or member.compress_size > archive.start_dir:
+        raise ValueError(f"{name} has a wrong size")
+    return archive.read(member)
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    data = _read_member(archive, name)
+    header = io.BytesIO(data)
+    np.lib.format.read_magic(header)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(header)
+    if dtype.kind not in "fiub" or math.prod(shape) * dtype.itemsize != len(data) - header.tell():
+        raise ValueError(f"{name} has a wrong header")
+    array = np.frombuffer(data, dtype, offset=header.tell()).reshape(shape)
+    if dtype.kind == "f" and np.isnan(array).any():
+        raise ValueError(f"{name} holds NaN")
+    return array
+
+
+def _decode(tree: Any, read_array: Any) -> Any:
+    if isinstance(tree, list):
+        return tuple(_decode(item, read_array) for item in tree)
+    if not isinstance(tree, dict):
+        return tree
+    if "array" in tree:
+        return read_array(tree["array"])
+    if "items" in tree:
+        return {key: _decode(item, read_array) for key, item in tree["items"].items()}
+    if tree["type"] not in TYPES:
+        raise _NewerError
+    kind = getattr(importlib.import_module("pylid." + TYPES[tree["type"]]), tree["type"])
+    if tree["fields"].keys() - {field.name for field in dataclasses.fields(kind)}:
+        raise _NewerError
+    return kind(**{key: _decode(item, read_array) for key, item in tree["fields"].items()})

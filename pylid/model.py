@@ -1,0 +1,153 @@
+"""The trained identifier that exp/final.lid holds, and the one path from features to scores."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pylid.backend.calibration import Calibration
+from pylid.backend.metrics import log_posteriors
+from pylid.backend.network import Network
+from pylid.errors import PylidError
+from pylid.frontend.frontend import Frontend
+from pylid.frontend.speech import RATE, WIDE_RATE, Speech
+from pylid.identification import Decider, Identification
+from pylid.io.audio import Source, prepare_samples, read_audio
+from pylid.systems import System
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    Audio = str | os.PathLike[str] | Source | ArrayLike
+
+FAST_SYSTEMS = ("mmi", "hlda", "mce", "map", "ml")  # a cascade starts with the first that the model has
+
+
+@dataclass(frozen=True)
+class Model:
+    """A language identifier. It never changes, so threads may share it."""
+
+    languages: tuple[str, ...]
+    frontend: Frontend
+    scorers: dict[str, System]
+    networks: dict[str, Network]  # systems that decide from a scorer's output
+    calibrations: dict[str, Calibration]  # one for each system that can be asked for
+    default: str  # the best of them on dev
+
+    def __post_init__(self) -> None:
+        if self.default not in self.calibrations or any(
+            each.languages != self.languages for each in self.scorers.values()
+        ):
+            raise ValueError("its systems do not fit each other")
+
+    @property
+    def systems(self) -> tuple[str, ...]:
+        return tuple(self.calibrations)
+
+    def identify(
+        self,
+        audio: "Audio",
+        sample_rate: int | None = None,
+        *,
+        channel: int | None = None,
+        system: str | None = None,
+        languages: Iterable[str] | None = None,
+        priors: Mapping[str, float] | None = None,
+        unknown: bool = False,
+        cascade: float | None = None,
+    ) -> Identification:
+        """Name the language of a file, or of an array of samples at `sample_rate`.
+
+        channel: the side of a call, from 0; by default the channels are mixed.
+        system: one of `systems`; by default the best on dev.
+        languages: choose among these only.
+        priors: relative weights; a language that is left out has 1.
+        unknown: answer "unknown" when less sure than a threshold that was set on dev.
+        cascade: let the fast GMM answer when it is at least this sure.
+        Raises PylidError, or OSError for a file that cannot be opened.
+        """
+        question = Question(self, system, languages, priors, unknown, cascade)
+        return question.answer(self.hear(audio, sample_rate, channel))
+
+    def hear(self, audio: "Audio", sample_rate: int | None = None, channel: int | None = None) -> Speech:
+        """The speech in some audio."""
+        if isinstance(audio, str | os.PathLike):
+            audio = Source(os.fspath(audio), channel=channel)
+
+        def at(rate: int) -> np.ndarray:
+            if isinstance(audio, Source):
+                return read_audio(audio, rate)
+            return prepare_samples(audio, sample_rate, rate, channel)  # type: ignore[arg-type]
+
+        return self.frontend.speech(at(RATE), at(WIDE_RATE) if self.frontend.wide else None)
+
+    def scorers_of(self, system: str) -> list[str]:
+        """The scorers that a system runs."""
+        inputs = self.calibrations[system].inputs
+        return list(
+            dict.fromkeys(self.networks[name].source if name in self.networks else name for name in inputs)
+        )
+
+    def calibrate(self, system: str, raw: Mapping[str, np.ndarray], seconds: np.ndarray) -> np.ndarray:
+        """(trials, languages) log-likelihoods from its scorers' (trials, views, languages)."""
+        calibration = self.calibrations[system]
+        inputs = {
+            name: self.networks[name].apply(raw[self.networks[name].source])
+            if name in self.networks
+            else raw[name]
+            for name in calibration.inputs
+        }
+        return calibration.apply(inputs, seconds)
+
+
+class Question:
+    """The options of `Model.identify`, checked once for any number of clips."""
+
+    def __init__(
+        self,
+        model: Model,
+        system: str | None = None,
+        languages: Iterable[str] | None = None,
+        priors: Mapping[str, float] | None = None,
+        unknown: bool = False,
+        cascade: float | None = None,
+    ) -> None:
+        self.model, self.system, self._unknown = model, system or model.default, unknown
+        if self.system not in model.calibrations:
+            raise PylidError(f"the model has no system {system!r}; choose among {', '.join(model.systems)}")
+        self.decider = Decider(model.languages, languages, priors)
+        self._sure_enough = cascade or 0.0
+        self._first = next(
+            (name for name in FAST_SYSTEMS if name in model.calibrations and cascade is not None), None
+        )
+        if cascade is not None and not (self._first and 0 <= cascade <= 1):
+            raise PylidError(
+                f"a cascade needs a probability from 0 to 1, and one of the systems {', '.join(FAST_SYSTEMS)}"
+            )
+
+    def answer(self, speech: Speech) -> Identification:
+        if not speech.frames:
+            return self.decider.decide(np.zeros(len(self.model.languages)), 0.0)
+        raw: dict[str, np.ndarray] = {}
+        if self._first:
+            quick = self.decide(self._first, self.score(self._first, speech, raw), speech.seconds)
+            if quick.probability >= self._sure_enough:
+                return quick
+        return self.decide(self.system, self.score(self.system, speech, raw), speech.seconds)
+
+    def score(self, system: str, speech: Speech, raw: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """Add to `raw` the (1, views, languages) scores that a system needs and that it lacks."""
+        features = self.model.frontend.features(speech)
+        for name in self.model.scorers_of(system):
+            if name not in raw:
+                raw[name] = self.model.scorers[name].score(features)[None]
+        return raw
+
+    def decide(self, system: str, raw: Mapping[str, np.ndarray], seconds: float) -> Identification:
+        scores = self.model.calibrate(system, raw, np.array([seconds]))[0]
+        # The threshold was set among all the languages at equal priors, so it is judged there.
+        threshold = self.model.calibrations[system].unknown_below
+        is_unknown = self._unknown and np.exp(log_posteriors(scores)[self.decider.columns].max()) < threshold
+        return self.decider.decide(scores, seconds, is_unknown)

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Turns each GMM of the model in INIT into an ergodic HMM, and trains its transitions by ML.
+#
+# usage: steps/train_ehmm.sh [OPTION...] TRAIN INIT DIR
+#  e.g.: steps/train_ehmm.sh --ehmm-evaluation full data/train exp/mmi exp/ehmm
+settings=(ehmm_iterations ehmm_smoothing ehmm_evaluation) options=()
+# shellcheck source=utils/step.sh
+. "$(dirname -- "$0")/../utils/step.sh"
+read_step_arguments train init dir -- "$@"
+
+begin_step "$train/feats.scp" "$init/final.mdl" -- "$dir/final.mdl"
+write_file "$dir/tmp/0.mdl" <"$init/final.mdl"
+for ((i = 1; i <= ehmm_iterations; i++)); do
+  [[ ! -f $dir/tmp/$i.mdl ]] || continue
+  gather "gather.$i" ehmm-acc-stats "$dir/tmp/$((i - 1)).mdl" "$train"
+  update "iteration.$i" ehmm-est --smoothing="$ehmm_smoothing" --evaluation="$ehmm_evaluation" \
+    "$dir/tmp/$((i - 1)).mdl" "$dir/tmp/$i.mdl"
+done
+write_file "$dir/final.mdl" <"$dir/tmp/$ehmm_iterations.mdl"
+end_step

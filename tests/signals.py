@@ -1,0 +1,61 @@
+"""Synthetic sounds at 8 kHz."""
+
+import numpy as np
+from scipy.signal import butter, lfilter
+
+RATE = 8000
+KEYS = [(low, high) for low in (697, 770, 852, 941) for high in (1209, 1336, 1477)]
+
+
+def silence(seconds):
+    return np.zeros(int(seconds * RATE), np.float32)
+
+
+def tone(frequencies, seconds, level=0.2):
+    time = np.arange(int(seconds * RATE)) / RATE
+    return (level * sum(np.sin(2 * np.pi * hertz * time) for hertz in frequencies)).astype(np.float32)
+
+
+def noise(seconds, level=0.05, pole=0.0, seed=0):
+    shaped = lfilter([1], [1, -pole], np.random.default_rng(seed).standard_normal(int(seconds * RATE)))
+    return (level * shaped / shaped.std()).astype(np.float32)
+
+
+def cadence(sounds, gap):
+    return np.concatenate([part for sound in sounds for part in (sound, silence(gap))])
+
+
+def babble(seconds, seed=0, vowels=None, tract=1.0):
+    """Syllables of gliding pitch through three resonances: speech, as far as a front end can tell."""
+    rng = np.random.default_rng(seed)
+    vowels = vowels or [(300, 2200, 2900), (700, 1200, 2500), (450, 900, 2400), (500, 1800, 2500)]
+    parts = []
+    while sum(map(len, parts)) < seconds * RATE:
+        length = int(rng.uniform(0.1, 0.25) * RATE)
+        cycles = np.cumsum(np.linspace(*rng.uniform(90, 170, 2), length)) / RATE
+        sound = np.diff(np.floor(cycles), prepend=0) + 0.02 * rng.standard_normal(length)
+        for hertz in vowels[rng.integers(len(vowels))]:
+            sound = lfilter([1], [1, -1.9 * np.cos(2 * np.pi * hertz * tract / RATE), 0.9025], sound)
+        parts.append(0.1 * sound / sound.std() * np.hanning(length) ** 0.5)
+        if rng.random() < 0.5:
+            parts.append(0.02 * lfilter(*butter(2, 0.6, "high"), rng.standard_normal(400)))
+    return np.concatenate(parts)[: int(seconds * RATE)].astype(np.float32)
+
+
+NOT_SPEECH = {
+    "digital silence": silence(2),
+    "offset": silence(2) + 0.3,
+    "white noise": noise(4),
+    "brown noise": noise(4, pole=0.99),
+    "bursts of noise": cadence([noise(0.4, seed=seed) for seed in range(4)], 0.5),
+    "hum": tone((50, 150, 250, 350), 3, 0.05) + noise(3, 0.001),
+    "clicks": cadence([np.float32([0.9, -0.9])] * 4, 0.7),
+    "American ringing": cadence([tone((440, 480), 2)] * 2, 1),
+    "British ringing": cadence([tone((400, 450), 0.4)] * 4, 0.2),
+    "European ringing": cadence([tone((425,), 1)] * 2, 1),
+    "busy": cadence([tone((480, 620), 0.25)] * 6, 0.25),
+    "keys": cadence([tone(key, 0.1) for key in KEYS], 0.1),
+    "fast keys": cadence([tone(key, 0.06) for key in KEYS], 0.05),
+    "hold melody": cadence([tone((hertz,), 0.25) for hertz in (523, 659, 784, 1047, 784, 659) * 2], 0),
+    "hold chords": cadence([tone((hertz, 1.5 * hertz), 0.3) for hertz in (392, 440, 494, 523) * 2], 0),
+}
