@@ -9,10 +9,12 @@ TYPE_CHECKING = False  # importing `typing` would slow the start of every progra
 if TYPE_CHECKING:
     from pylid.identification import Identification
     from pylid.model import Model
+    from pylid.stream import Stream
+    from pylid.timeline import Span
 
-__all__ = ["Identification", "Model", "PylidError", "load"]
+__all__ = ["Identification", "Model", "PylidError", "Span", "Stream", "load"]
 __version__ = "0.1.0"
-_HOMES = {"Identification": "identification", "Model": "model"}
+_HOMES = {"Identification": "identification", "Model": "model", "Span": "timeline", "Stream": "stream"}
 
 
 def load(path: str | os.PathLike[str]) -> "Model":

@@ -1,9 +1,9 @@
 """The trained identifier that exp/final.lid holds, and the one path from features to scores."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,14 +11,17 @@ from pylid.backend.calibration import Calibration
 from pylid.backend.metrics import log_posteriors
 from pylid.backend.network import Network
 from pylid.errors import PylidError
-from pylid.frontend.frontend import Frontend
+from pylid.frontend.frontend import Features, Frontend
 from pylid.frontend.speech import RATE, WIDE_RATE, Speech
 from pylid.identification import Decider, Identification
 from pylid.io.audio import Source, prepare_samples, read_audio
+from pylid.stream import MAX_SPEECH_SECONDS, THRESHOLD, Stream
 from pylid.systems import System
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+    from pylid.timeline import Span
 
     Audio = str | os.PathLike[str] | Source | ArrayLike
 
@@ -70,6 +73,25 @@ class Model:
         """
         question = Question(self, system, languages, priors, unknown, cascade)
         return question.answer(self.hear(audio, sample_rate, channel))
+
+    def timeline(
+        self, path: str | os.PathLike[str], *, channel: int | None = None, **options: Any
+    ) -> list["Span"]:
+        """Which language is spoken when. Takes `identify`'s system, languages, priors and unknown."""
+        from pylid.timeline import timeline
+
+        return timeline(Question(self, **options), Source(os.fspath(path), channel=channel))
+
+    def stream(
+        self,
+        sample_rate: int,
+        *,
+        threshold: float = THRESHOLD,
+        max_speech: float = MAX_SPEECH_SECONDS,
+        **options: Any,
+    ) -> Stream:
+        """Begin listening to live audio. Takes `identify`'s options, but for the channel."""
+        return Stream(Question(self, **options), sample_rate, threshold, max_speech)
 
     def hear(self, audio: "Audio", sample_rate: int | None = None, channel: int | None = None) -> Speech:
         """The speech in some audio."""
@@ -130,16 +152,28 @@ class Question:
     def answer(self, speech: Speech) -> Identification:
         if not speech.frames:
             return self.decider.decide(np.zeros(len(self.model.languages)), 0.0)
-        raw: dict[str, np.ndarray] = {}
+        raw, features = dict[str, np.ndarray](), self.model.frontend.features(speech)
         if self._first:
-            quick = self.decide(self._first, self.score(self._first, speech, raw), speech.seconds)
+            quick = self.decide(self._first, self.score(self._first, features, raw), speech.seconds)
             if quick.probability >= self._sure_enough:
                 return quick
-        return self.decide(self.system, self.score(self.system, speech, raw), speech.seconds)
+        return self.decide(self.system, self.score(self.system, features, raw), speech.seconds)
 
-    def score(self, system: str, speech: Speech, raw: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    def log_likelihoods(self, speech: Speech, systems: Sequence[str]) -> np.ndarray:
+        """(systems, languages), calibrated."""
+        out, raw, features = (
+            np.zeros((len(systems), len(self.model.languages))),
+            dict[str, np.ndarray](),
+            self.model.frontend.features(speech),
+        )
+        for row, system in enumerate(systems if speech.frames else ()):
+            out[row] = self.model.calibrate(
+                system, self.score(system, features, raw), np.array([speech.seconds])
+            )[0]
+        return out
+
+    def score(self, system: str, features: Features, raw: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         """Add to `raw` the (1, views, languages) scores that a system needs and that it lacks."""
-        features = self.model.frontend.features(speech)
         for name in self.model.scorers_of(system):
             if name not in raw:
                 raw[name] = self.model.scorers[name].score(features)[None]

@@ -62,12 +62,14 @@ class Parser(argparse.ArgumentParser):
             help += f" (default: {str(default).lower() if isinstance(default, bool) else default})"
         self.add_argument(name, default=default, help=help, **details)
 
-    def add_settings(self, defaults: Any) -> None:
+    def add_settings(self, defaults: Any, **other_defaults: Any) -> None:
         """Add an option for each field of a dataclass that was declared with `setting`."""
         for field in defaults.__dataclass_fields__.values():
             if "help" in field.metadata:
                 self.option(
-                    "--" + field.name.replace("_", "-"), getattr(defaults, field.name), **field.metadata
+                    "--" + field.name.replace("_", "-"),
+                    other_defaults.get(field.name, getattr(defaults, field.name)),
+                    **field.metadata,
                 )
 
     def error(self, message: str) -> NoReturn:

@@ -10,6 +10,7 @@ import numpy as np
 
 OUT_OF_SET = -1
 TARGET_PRIOR, OPEN_SET_PRIOR = 0.5, 0.2  # NIST LRE 2007
+ACCEPT_ABOVE = 1e-9  # the Bayes threshold is 0, but the ratio of equal scores may round either way
 BOOTSTRAP_DRAWS = 400
 
 
@@ -91,7 +92,7 @@ class Evaluation:
         self.in_set = (labels != OUT_OF_SET).astype(float)
         self.wrong = decisions(scores) != labels
         self._bits = -log_posteriors(scores)[np.arange(len(labels)), labels] / np.log(2)
-        self._accepted = (self.ratios > 1e-9).astype(float)  # not 0: equal scores may round either way
+        self._accepted = (self.ratios > ACCEPT_ABOVE).astype(float)
 
     def measures(self, weights: np.ndarray | None = None) -> Measures:
         weights = self.in_set if weights is None else weights * self.in_set

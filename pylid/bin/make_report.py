@@ -6,16 +6,25 @@ Example:
   pylid make-report exp data/dev data/test
 """
 
+import os
+import platform
+import re
 from argparse import Namespace
+from importlib import metadata
 from pathlib import Path
 
+import numpy as np
+
 import pylid
+from pylid.io.datadir import read_sources
 from pylid.io.featuredir import FeatureDir
 from pylid.io.files import write_lines
 from pylid.io.scores import read_scores
+from pylid.model import Model
 from pylid.options import Parser
 from pylid.progress import log
 from pylid.report import results as tables
+from pylid.report.page import report_page
 
 
 def add_arguments(parser: Parser) -> None:
@@ -23,8 +32,32 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument("sets", metavar="DATA", type=Path, nargs="+")
 
 
+def settings_of(exp: Path, model: Model) -> dict[str, str]:
+    """What each step of the model's systems recorded in its stamp."""
+    settings = {}
+    for folder in ("data", "vad", *model.frontend.extractors, "ubm", *model.systems):
+        for stamp in sorted((exp / folder).glob("**/.stamp")):
+            if lines := [line for line in stamp.read_text().splitlines() if re.match(r"\w+=(?!''$)", line)]:
+                settings[str(stamp.parent)] = "  ".join(lines).replace("\\", "")
+    versions = (
+        f"{name} {metadata.version(name)}" for name in ("numpy", "scipy", "numba", "soundfile", "soxr")
+    )
+    return settings | {
+        "versions": ", ".join(
+            [f"pylid {pylid.__version__}", f"Python {platform.python_version()}", *versions]
+        )
+    }
+
+
+def short_names(data: Path) -> dict[str, str]:
+    """Each clip's file, without the folders that all share: the page may be passed on."""
+    names = {key: key if source.is_command else source.name for key, source in read_sources(data).items()}
+    shared = os.path.commonprefix(list(names.values())).rfind("/") + 1
+    return {key: name[shared:] for key, name in names.items()}
+
+
 def run(args: Namespace) -> None:
-    model, results = pylid.load(args.exp / "final.lid"), []
+    model, results = pylid.load(args.exp / "final.lid"), list[tables.Result]()
     for data in args.sets:
         trials = FeatureDir(data).trials
         scores = {
@@ -44,4 +77,13 @@ def run(args: Namespace) -> None:
         "results.tsv": [tables.RESULT_COLUMNS, *(result.row() for result in results)],
     }.items():
         write_lines(args.exp / name, map("\t".join, rows))
+    files = {data.name: short_names(data) for data in args.sets}
+    paths = {name: args.exp / name / "convergence.tsv" for name in model.scorers}
+    convergence = {
+        name: np.genfromtxt(path, names=True, dtype=None, ndmin=1)
+        for name, path in paths.items()
+        if path.exists()
+    }
+    page = report_page(results, model.default, files, convergence, settings_of(args.exp, model))
+    write_lines(args.exp / "report.html", [page.encode(errors="replace").decode()])
     log(f"{len(results)} rows in {args.exp / 'results.tsv'}")

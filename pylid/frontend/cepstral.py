@@ -84,7 +84,14 @@ class Cepstral:
             statics = dynamics.rasta(statics, self.rasta_pole)
         if self.kind == "sdc":
             _, spread, shift, blocks = self._shape
-            features = dynamics.shifted_deltas(statics, dynamics.difference_taps(spread), shift, blocks)
+            # The last blocks look past the end. Repeating the last frame, as Kaldi does, makes them
+            # exactly 0, and Gaussians collapse on that; so the clip's opening follows its end.
+            looped = statics.take(
+                np.arange(len(statics) + (blocks - 1) * shift + spread), axis=0, mode="wrap"
+            )
+            features = dynamics.shifted_deltas(looped, dynamics.difference_taps(spread), shift, blocks)[
+                : len(statics)
+            ]
         else:
             features = dynamics.add_deltas(statics)
         features = np.ascontiguousarray(features[:, -self.dimension :])  # without the statics, or without c0

@@ -5,7 +5,7 @@ import numpy as np
 from pylid.gmm.accumulate import Accumulator
 from pylid.gmm.model import Gmms, Stats
 
-SPLIT_DEVIATIONS = 0.4  # how far apart the halves of a split start, in every dimension
+SPLIT_DEVIATIONS = 0.2  # how far each half of a split moves, in every dimension
 MIN_COUNT = 3.0  # a Gaussian with fewer frames has no usable variance
 SMALLEST_VARIANCE = 1e-6  # for a dimension that never changes
 ITERATIONS_A_SPLIT = 4
@@ -42,13 +42,17 @@ def ml_update(stats: Stats, variance_floor: float, gaussians: int | None = None)
 
 
 def split(
-    weights: np.ndarray, means: np.ndarray, variances: np.ndarray, gaussians: int
+    weights: np.ndarray,
+    means: np.ndarray,
+    variances: np.ndarray,
+    gaussians: int,
+    deviations: float = SPLIT_DEVIATIONS,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Grow one mixture by halving its heaviest Gaussians."""
     while len(weights) < gaussians:
         heaviest = np.sort(np.argsort(-weights, kind="stable")[: gaussians - len(weights)])
         signs = np.random.default_rng(len(weights)).choice([-1.0, 1.0], means[heaviest].shape)
-        step = SPLIT_DEVIATIONS / 2 * signs * np.sqrt(variances[heaviest])
+        step = deviations * signs * np.sqrt(variances[heaviest])
         weights = np.concatenate([weights, weights[heaviest] / 2])
         means = np.concatenate([means, means[heaviest] + step])
         variances = np.concatenate([variances, variances[heaviest]])

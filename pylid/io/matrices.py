@@ -4,6 +4,7 @@ Its own loaders unpickle, and trust the sizes in a header, so entries are framed
 """
 
 import io
+import math
 import os
 import struct
 from typing import IO
@@ -42,7 +43,7 @@ def read_token(file: IO[bytes]) -> bytes:
     token = b""
     while (byte := file.read(1)) and not (token and byte.isspace()):
         token += byte.strip()
-        if byte < b" " and not byte.isspace() or len(token) > LONGEST_TOKEN:
+        if (byte < b" " and not byte.isspace()) or len(token) > LONGEST_TOKEN:
             raise FormatError("is not in Kaldi's format")
     return token
 
@@ -74,8 +75,8 @@ def read_binary(file: IO[bytes]) -> np.ndarray:
     kind = kind.rstrip(b" ")
     if kind in PLAIN:
         dtype, rank = PLAIN[kind]
-        shape = (read_size(file), read_size(file)) if rank == 2 else (read_size(file),)
-        size = int(dtype[-1]) * shape[0] * (shape[1] if rank == 2 else 1)
+        shape = [read_size(file) for _ in range(rank)]
+        size = int(dtype[-1]) * math.prod(shape)
         return np.frombuffer(read_exactly(file, size), dtype).reshape(shape)
     if kind not in COMPRESSED or (len(kind) == 3 and file.read(1) != b" "):
         raise FormatError("holds something other than a matrix or a vector")
@@ -119,6 +120,8 @@ def read_text(file: IO[bytes], start: bytes = b"") -> np.ndarray:
 
 def encode_binary(array: np.ndarray, compress: bool = False) -> bytes:
     """Without the binary mark that opens an entry."""
+    if not array.ndim:
+        return struct.pack("<bf", 4, array)
     if array.dtype.kind in "iu":
         entries = np.empty(len(array) + 1, SIZED_INTEGER)
         entries["size"], entries["value"] = 4, np.r_[len(array), array]
@@ -138,8 +141,8 @@ def encode_binary(array: np.ndarray, compress: bool = False) -> bytes:
 
 
 def encode_text(array: np.ndarray) -> bytes:
-    if array.dtype.kind in "iu":
-        return (" ".join(map(str, array.tolist())) + " \n").encode()
+    if array.dtype.kind in "iu" or not array.ndim:
+        return (" ".join(map(str, np.atleast_1d(array))) + " \n").encode()
     number = "{:.17g}" if array.dtype == np.float64 else "{:.9g}"
     rows = [" ".join(map(number.format, row)) for row in np.atleast_2d(array.astype(float)).tolist()]
     return (" [\n  " + " \n  ".join(rows) + " ]\n" if array.ndim == 2 else f" [ {rows[0]} ]\n").encode()

@@ -14,7 +14,7 @@ import math
 import operator
 import os
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -127,16 +127,19 @@ def load_with(path: PathLike, method: str, expected: str) -> Any:
     return value
 
 
-def load_sum(paths: Sequence[PathLike], kind: type[Stored]) -> Stored:
+def load_sum(paths: Sequence[str], kind: type[Stored]) -> Stored:
+    return add_files(paths, lambda path: load(path, kind))
+
+
+def add_files(paths: Sequence[str], read: Callable[[str], Stored]) -> Stored:
     """The sum of the jobs' statistics, with one file in memory at a time."""
-    total = load(paths[0], kind)
+    total = read(paths[0])
     for path in paths[1:]:
         try:
-            total = operator.add(total, load(path, kind))
+            total = operator.add(total, read(path))
         except ValueError as error:
-            raise PylidError(
-                f"{path} cannot be added to {paths[0]}: {error}; gather both with one model"
-            ) from None
+            remedy = "gather both with one model"
+            raise PylidError(f"{path} cannot be added to {paths[0]}: {error}; {remedy}") from None
     return total
 
 

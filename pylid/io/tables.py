@@ -15,7 +15,7 @@ from pylid.io import matrices
 from pylid.io.datadir import parse_table
 from pylid.io.matrices import FormatError
 from pylid.io.streams import open_input, open_output, split_offset
-from pylid.progress import log
+from pylid.progress import log, progress
 
 READ_OPTIONS = {"o", "no", "s", "ns", "cs", "ncs", "p", "np", "bg", "b", "t"}
 WRITE_OPTIONS = {"t", "b", "f", "nf", "p"}
@@ -51,7 +51,7 @@ def read_entries(specifier: str) -> Iterator[tuple[str, np.ndarray]]:
                 try:
                     yield key, script[key]
                 except PylidError as error:
-                    _pass_over(error, options)
+                    pass_over(error, options)
         return
     problem, key = None, ""
     with open_input(place) as file:
@@ -62,13 +62,24 @@ def read_entries(specifier: str) -> Iterator[tuple[str, np.ndarray]]:
         except FormatError as error:
             problem = PylidError(f"{place}{', at ' + ascii(key[:80]) if key else ''}: {error}; {REMEDY}")
     if problem:  # raised only now, so that a failed pipe speaks first
-        _pass_over(problem, options)
+        pass_over(problem, options)
 
 
-def _pass_over(error: PylidError, options: set[str]) -> None:
+def read_features(specifier: str, dimension: int | None = None) -> Iterator[tuple[str, np.ndarray]]:
+    """A table's matrices, with progress. Those with any rows must have that many columns."""
+    for key, array in progress(read_entries(specifier), "clips"):
+        if array.size and (array.ndim != 2 or array.shape[1] != (dimension or array.shape[1])):
+            needed = f"a matrix of {dimension} columns" if dimension else "a matrix"
+            raise PylidError(
+                f"{specifier}: {key} has the shape {array.shape}, not {needed}; give the right features"
+            )
+        yield key, array if array.size else array.reshape(0, 0)
+
+
+def pass_over(error: Exception, options: set[str]) -> None:
     if "p" not in options:
         raise error
-    log(f"passed over: {error}")
+    log(f"passed over: {describe(error)}")
 
 
 def _finite(array: np.ndarray) -> np.ndarray:
@@ -196,7 +207,7 @@ class TableWriter:
             if key in self._targets:
                 write_matrix(self._targets[key], array, "t" not in self._options)
             else:
-                _pass_over(
+                pass_over(
                     PylidError(f"{self._place}: says nowhere to write {key}; add a line for it"),
                     self._options,
                 )

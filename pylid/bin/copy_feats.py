@@ -1,0 +1,30 @@
+"""Copy a table of features, or one matrix, perhaps into another form.
+
+Example:
+  pylid copy-feats scp:data/dev/feats.scp ark,t:- | head
+"""
+
+import re
+from argparse import Namespace
+
+from pylid.io.tables import TableWriter, read_entries, read_matrix, write_matrix
+from pylid.options import Parser
+from pylid.progress import log
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.option("--binary", True, "write one matrix in binary; a table's specifier says so itself")
+    parser.option("--compress", False, "use Kaldi's lossy compression in a table")
+    parser.add_argument("source", metavar="RSPECIFIER|FILE")
+    parser.add_argument("target", metavar="WSPECIFIER|FILE")
+
+
+def run(args: Namespace) -> None:
+    if not any(re.match(r"(\w+,)*(ark|scp)(,\w+)*:", name) for name in (args.source, args.target)):
+        write_matrix(args.target, read_matrix(args.source), args.binary)
+        log("copied 1 matrix")
+        return
+    with TableWriter(args.target, args.compress) as table:
+        for key, array in read_entries(args.source):
+            table.write(key, array)
+    log(f"copied {table.count} matrices")

@@ -1,0 +1,43 @@
+"""Write a set's calibrated scores as a NIST LRE submission: target, duration, segment, T or F, and score.
+
+Example:
+  pylid make-submission exp/final.lid data/lre03 exp/backend/lre03/fusion.ark lre03.txt
+"""
+
+from argparse import Namespace
+from collections import Counter
+from pathlib import Path
+
+import pylid
+from pylid.backend.metrics import ACCEPT_ABOVE, log_likelihood_ratios
+from pylid.frontend.cuts import OPENING
+from pylid.io.datadir import read_sources
+from pylid.io.featuredir import FeatureDir
+from pylid.io.files import write_lines
+from pylid.io.scores import read_scores
+from pylid.options import Parser
+from pylid.progress import log
+from pylid.report.results import WHOLE_CLIPS
+
+
+def add_arguments(parser: Parser) -> None:
+    for name in ("model", "data", "scores", "submission"):
+        parser.add_argument(name, metavar=name.upper())
+
+
+def run(args: Namespace) -> None:
+    languages = pylid.load(args.model).languages
+    trials = [trial for trial in FeatureDir(args.data).trials if trial.condition != OPENING]
+    # NIST knows a segment by its file's name; the key serves where that does not tell them apart.
+    stems = {
+        key: "_".join(Path(source.location).stem.split()) for key, source in read_sources(args.data).items()
+    }
+    uses = Counter(stems.values())
+    lines = []
+    for trial, ratios in zip(trials, log_likelihood_ratios(read_scores(args.scores, trials)), strict=True):
+        segment = stems[trial.key] if uses[stems.get(trial.key, "")] == 1 else trial.key
+        for language, ratio in zip(languages, ratios, strict=True):
+            decision = "T" if ratio > ACCEPT_ABOVE else "F"
+            lines.append(f"{language} {trial.condition or WHOLE_CLIPS} {segment} {decision} {ratio:.4f}")
+    write_lines(args.submission, lines)
+    log(f"{len(lines)} trials in {args.submission}")

@@ -1,0 +1,56 @@
+"""Name the language of live audio on standard input, as soon as it is sure enough.
+
+The input is raw mono PCM: signed 16-bit, little-endian. At its end the answer is given, sure or not.
+
+Example:
+  sox call.wav -t s16 -r 8000 -c 1 - | pylid stream --threshold 0.95 exp/final.lid
+"""
+
+import sys
+from argparse import Namespace
+
+import numpy as np
+
+from pylid.asking import add_question, question_from
+from pylid.errors import PylidError
+from pylid.identification import Identification
+from pylid.io.answers import AnswerWriter
+from pylid.options import Parser, bounded
+from pylid.stream import MAX_SPEECH_SECONDS, THRESHOLD, Stream
+
+READS_A_SECOND = 10
+CONTAINERS = (b"RIFF", b"OggS", b"fLaC", b"NIST")
+
+
+def add_arguments(parser: Parser) -> None:
+    add_question(parser)
+    parser.option("--sample-rate", 8000, "of the input, in Hz")
+    parser.option("--threshold", THRESHOLD, "answer at this probability", type=bounded(float, 0, 1))
+    parser.option(
+        "--max-speech", MAX_SPEECH_SECONDS, "or after this many seconds of speech", type=bounded(float, 0.1)
+    )
+    parser.option("--interim", False, "also print the answer at each look")
+    parser.option("--format", "tsv", "a table, or a JSON object a line", choices=("tsv", "json"))
+
+
+def run(args: Namespace) -> None:
+    stream = Stream(question_from(args), args.sample_rate, args.threshold, args.max_speech)
+    writer = AnswerWriter(args.format, ["seconds", "language", "probability", "final"])
+
+    def say(found: Identification, final: bool) -> None:
+        writer.write(
+            {"seconds": stream.seconds, **vars(found), "final": final}, {"final": "yes" if final else "no"}
+        )
+
+    while data := sys.stdin.buffer.read(2 * (args.sample_rate // READS_A_SECOND)):
+        if not stream.seconds and data.startswith(CONTAINERS):
+            raise PylidError(
+                "standard input is an audio file, not raw PCM; use `pylid identify`, or sox FILE -t s16 -r 8000 -c 1 -"
+            )
+        found = stream.look(np.frombuffer(data, "<i2", len(data) // 2))
+        if found and stream.is_final(found):
+            say(found, final=True)
+            return
+        if found and args.interim:
+            say(found, final=False)
+    say(stream.answer(), final=True)

@@ -1,0 +1,57 @@
+"""The shell recipe that ships inside the package, and laying it out in a folder."""
+
+import hashlib
+import json
+import shlex
+import sys
+from pathlib import Path
+
+from pylid import __version__
+from pylid.errors import PylidError
+from pylid.io.files import atomic_write
+
+PARTS = ("run.sh", "path.sh", "conf", "local", "steps", "utils")
+LAID_OUT = ".bin/files.json"  # the checksum of each file as it was written
+
+
+def _packaged_files() -> dict[str, bytes]:
+    package = Path(__file__).parent
+    root = package / "recipe" if (package / "recipe").is_dir() else package.parent  # a wheel, or a checkout
+    paths = (path for part in PARTS for path in (root / part, *sorted((root / part).rglob("*"))))
+    return {str(path.relative_to(root)): path.read_bytes() for path in paths if path.is_file()}
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def lay_out(folder: Path) -> list[str]:
+    """Write or update the recipe. Returns the files that the user has edited, which stay as they are."""
+    python = f"#!/bin/sh\nexec {shlex.quote(sys.executable)}"
+    files = _packaged_files() | {
+        ".bin/python": f'{python} "$@"\n'.encode(),
+        ".bin/pylid": f'{python} -P -m pylid "$@"\n'.encode(),
+        ".bin/version": __version__.encode(),
+    }
+    before = json.loads((folder / LAID_OUT).read_bytes()) if (folder / LAID_OUT).exists() else {}
+    present = {name: _checksum((folder / name).read_bytes()) for name in files if (folder / name).exists()}
+    changed = [
+        name
+        for name, checksum in present.items()
+        if checksum not in (before.get(name), _checksum(files[name]))
+    ]
+    edited = [name for name in changed if not name.startswith(".bin/") or name not in before]
+    if foreign := [name for name in edited if name not in before]:
+        raise PylidError(f"{folder / foreign[0]}: exists and is not pylid's; choose an empty folder")
+    for name, content in files.items():
+        if name in edited and before[name] == _checksum(content):
+            continue
+        target = folder / (f"{name}.new" if name in edited else name)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_write(target) as file:
+            file.write(content)
+        if content.startswith(b"#!"):
+            target.chmod(target.stat().st_mode | 0o111)
+    with atomic_write(folder / LAID_OUT) as file:
+        file.write(json.dumps({name: _checksum(content) for name, content in files.items()}).encode())
+    return edited

@@ -1,0 +1,86 @@
+"""Plain-text summaries of what the recipe writes."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from pylid.io.datadir import Utterance
+from pylid.model import Model
+from pylid.report.results import aligned
+
+LONGEST_LIST = 120
+
+
+def describe_value(name: str, value: Any, depth: int = 0) -> Iterator[str]:
+    """A stored value as an indented tree, with arrays by their shape."""
+    lead = f"{'  ' * depth}{name}: "
+    parts: dict[str, Any] = {}
+    if isinstance(value, np.ndarray):
+        span = f", from {value.min():.4g} to {value.max():.4g}" if value.size else ""
+        yield f"{lead}{' × '.join(map(str, value.shape)) or 1} {value.dtype}{span}"
+    elif dataclasses.is_dataclass(value):
+        yield f"{lead}{type(value).__name__}"
+        parts = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    elif isinstance(value, dict):
+        yield lead.rstrip()
+        parts = value
+    elif isinstance(value, tuple) and not all(isinstance(item, str | int | float) for item in value):
+        yield lead.rstrip()
+        parts = {str(number): item for number, item in enumerate(value)}
+    elif isinstance(value, tuple):
+        yield lead + " ".join(map(str, value[:LONGEST_LIST])) + " ..." * (len(value) > LONGEST_LIST)
+    else:
+        yield f"{lead}{value}"
+    for key, part in parts.items():
+        yield from describe_value(key, part, depth + 1)
+
+
+def describe_model(model: Model) -> Iterator[str]:
+    yield f"A language identifier for {len(model.languages)} languages: {' '.join(model.languages)}"
+    yield f"It hears {'16' if model.frontend.wide else '8'} kHz audio. Its default system is {model.default}.\n"
+    rows = [
+        (name, ", ".join(model.scorers_of(name)), f"{calibration.unknown_below:.2f}")
+        for name, calibration in model.calibrations.items()
+    ]
+    yield aligned([("system", "runs", "unknown below"), *rows]) + "\n"
+    yield from describe_value("front end", model.frontend)
+
+
+def describe_table(entries: Iterable[tuple[str, np.ndarray]]) -> Iterator[str]:
+    lengths, widths, low, high, first = [], set(), np.inf, -np.inf, []
+    for key, array in entries:
+        lengths.append(len(array))
+        first += [key] * (len(lengths) <= 3)
+        if array.size:
+            widths.add(
+                f"{array.dtype} "
+                + (f"matrices of {array.shape[1]} columns" if array.ndim == 2 else "vectors")
+            )
+            low, high = min(low, array.min()), max(high, array.max())
+    yield f"A table of {len(lengths)} entries, {lengths.count(0)} of them empty"
+    if widths:
+        yield f"kind: {'; '.join(sorted(widths)[:5])}"
+        yield f"lengths: {min(lengths)} to {max(lengths)}, {sum(lengths)} in all"
+        yield f"values: {low:.4g} to {high:.4g}"
+        yield f"first keys: {' '.join(first)}"
+
+
+def describe_data(utterances: list[Utterance], tables: list[str]) -> Iterator[str]:
+    groups = defaultdict(list)
+    for utterance in utterances:
+        groups[utterance.language].append(utterance)
+    rows = [
+        (
+            name,
+            f"{sum(each.seconds for each in group) / 3600:.3f}",
+            str(len(group)),
+            str(len({each.speaker for each in group})),
+        )
+        for name, group in [*sorted(groups.items()), ("(all)", utterances)]
+    ]
+    yield "A Kaldi data directory"
+    yield aligned([("language", "hours", "clips", "speakers"), *rows])
+    yield f"tables: {' '.join(tables)}"

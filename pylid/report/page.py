@@ -1,0 +1,138 @@
+"""exp/report.html: one page that needs no other file and runs no script."""
+
+import base64
+from collections.abc import Iterable, Mapping, Sequence
+from html import escape
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from pylid.backend.metrics import decisions, log_posteriors
+from pylid.report import plots
+from pylid.report.results import WHOLE_CLIPS, Result, formatted
+
+MISTAKES = 15
+STYLE = """
+body { font: 15px/1.45 system-ui, sans-serif; color: #1c2430; max-width: 1340px; margin: 2em auto; padding: 0 1.5em }
+h2 { margin-top: 1.6em; border-bottom: 1px solid #d5dae1 } p, small { color: #566070 }
+table { border-collapse: collapse; margin: .5em 0; font-variant-numeric: tabular-nums }
+th, td { padding: .15em .7em; text-align: left; border-bottom: 1px solid #eceff3; overflow-wrap: anywhere }
+tr.best { background: #e8f1fc; font-weight: 600 }
+.row { display: flex; flex-wrap: wrap; gap: .5em 1.5em; align-items: flex-start } img { max-width: 100%; width: 425px }
+"""
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]], best: str = "") -> str:
+    def line(tag: str, cells: Sequence[object]) -> str:
+        mark = ' class="best"' if cells[0] == best else ""
+        return f"<tr{mark}>{''.join(f'<{tag}>{escape(str(cell))}</{tag}>' for cell in cells)}</tr>"
+
+    return f"<table>{line('th', header)}{''.join(line('td', row) for row in rows)}</table>"
+
+
+def _image(figure: Figure) -> str:
+    data = base64.b64encode(plots.render(figure, "svg")).decode()
+    return f'<img alt="{escape(figure.axes[0].get_title())}" src="data:image/svg+xml;base64,{data}">'
+
+
+def _row(*parts: str) -> str:
+    return f'<div class="row">{"".join(f"<div>{part}</div>" for part in parts)}</div>'
+
+
+def _measures(results: Sequence[Result], default: str) -> str:
+    def cells(result: Result) -> list[str]:
+        values = zip(*map(formatted, (result.measures, *result.intervals)), strict=True)
+        return [
+            result.system,
+            str(result.in_set.sum()),
+            *(f"{value} ({low} – {high})" for value, low, high in values),
+        ]
+
+    return _table(
+        ["system", "trials", "error %", "EER %", "Cavg %", "Cllr, bits"], map(cells, results), default
+    )
+
+
+def _mistakes(result: Result, files: Mapping[str, str]) -> str:
+    sureness, answers = np.exp(log_posteriors(result.scores).max(axis=1)), decisions(result.scores)
+    wrong = np.flatnonzero(result.evaluation.wrong & (answers >= 0))
+    rows = [
+        (
+            files[trial.key],
+            trial.language,
+            result.languages[answers[row]],
+            f"{sureness[row]:.3f}",
+            f"{trial.seconds:.1f}",
+        )
+        for row in sorted(wrong.tolist(), key=lambda row: -sureness[row])[:MISTAKES]
+        for trial in [result.trials[row]]
+    ]
+    return _table(["file", "label", "answer", "probability", "speech, s"], rows) if rows else "<p>None.</p>"
+
+
+def _set_section(results: Sequence[Result], default: str, files: Mapping[str, str]) -> list[str]:
+    by_duration = {
+        result.duration: [each for each in results if each.duration == result.duration] for result in results
+    }
+    own = [result for result in results if result.system == default and result.in_set.any()]
+    parts = [f"<h2>Set {escape(results[0].set)}</h2>"]
+    if results[0].set == "dev":
+        parts.append(
+            "<p>Calibration and fusion are cross-validated by speaker. Dev also chose the MMI iterations.</p>"
+        )
+    if not own:
+        return [*parts, "<p>None of its clips is in a language of the model.</p>"]
+    whole = own[0]
+    parts.append(_measures(by_duration.pop(WHOLE_CLIPS), default))
+    if strangers := (~whole.in_set).sum():
+        parts.append(
+            f"<p>{strangers} more clips are out of set. Open-set Cavg: {100 * whole.evaluation.open_set_cavg():.2f}%.</p>"
+        )
+    parts += [
+        f"<details><summary>Trials of {escape(name)} s</summary>{_measures(rows, default)}</details>"
+        for name, rows in by_duration.items()
+    ]
+    figures = (
+        plots.det_curves([each for each in results if each.duration == WHOLE_CLIPS]),
+        plots.confusion_matrix(whole),
+        plots.calibration_curves(own),
+    )
+    languages = _table(["language", "trials", "error %", "EER %"], (row[3:] for row in whole.language_rows()))
+    parts.append(_row(*map(_image, figures)))
+    parts.append(
+        _row(
+            f"<h3>By language</h3>{languages}",
+            f"<h3>The most confident mistakes</h3>{_mistakes(whole, files)}",
+        )
+    )
+    return parts
+
+
+def report_page(
+    results: Sequence[Result],
+    default: str,
+    files: Mapping[str, Mapping[str, str]],
+    convergence: Mapping[str, np.ndarray],
+    settings: Mapping[str, str],
+) -> str:
+    """`files` has each set's clips' names; `convergence` each system's table of MMI iterations."""
+    parts = [
+        '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
+        f"<title>pylid report</title><style>{STYLE}</style><h1>pylid report</h1>",
+        f"<p>{escape(', '.join(results[0].languages))}. The default system is <b>{escape(default)}</b>, the best on dev. "
+        "Brackets hold 95% intervals from a bootstrap over speakers.</p>",
+    ]
+    for name in sorted(files, key=lambda name: name == "dev"):
+        parts += _set_section([result for result in results if result.set == name], default, files[name])
+    if convergence:
+        titles = {
+            "objective": "On train, a frame",
+            "dev_error": "On dev's segments",
+            "dev_cllr": "What chooses the iteration",
+        }
+        parts += [
+            "<h2>MMI convergence</h2>",
+            _row(*(_image(plots.convergence(convergence, *each)) for each in titles.items())),
+        ]
+    parts += ["<h2>Settings and versions</h2>", _table(["step", "settings"], settings.items()), "</html>"]
+    return "\n".join(parts)
