@@ -10,6 +10,7 @@
 # --test     one more test set; may be repeated
 # --dir      receives data/ and exp/, and remembers the corpus and every setting
 # --systems  any of: ml map mmi mce hlda ehmm hlda-ehmm ppr ppr-min pprlm pretrained fusion
+# --pretrained  a Whisper checkpoint, such as openai/whisper-base: adds the system `pretrained`
 # --cmd      utils/run_local, utils/run_sge, utils/run_slurm, or a site's queue.pl
 # --force    true redoes the steps that are current too
 # --config   a file of name=value lines, for any of the options below
@@ -28,6 +29,7 @@ resolve_systems
 
 extras=()
 [[ $corpus ]] || extras+=(demo)
+if wanted pretrained; then extras+=(pretrained); fi
 run utils/setup.sh "${extras[@]}"
 enter_work_directory
 
@@ -47,12 +49,17 @@ if stage 2 "features"; then
     run steps/make_cepstral.sh data/train exp/feats
     run steps/make_features.sh exp/feats
   fi
+  if wanted pretrained; then
+    run steps/make_encoder.sh exp/encoder
+    run steps/make_features.sh --compress false exp/encoder
+  fi
 fi
 
 if stage 3 "ML initialisation"; then
   if wanted ml; then run steps/train_ml.sh data/train exp/ml; fi
   if wanted map; then run steps/train_ml.sh --pooled true data/train exp/ubm; fi
   if wanted map; then run steps/train_map.sh data/train exp/ubm exp/map; fi
+  if wanted pretrained; then run steps/train_pretrained.sh data/train exp/encoder exp/pretrained; fi
 fi
 
 if stage 4 "MMI"; then

@@ -75,6 +75,9 @@ resolve_systems() {
     [[ " $ALL_SYSTEMS " == *" $name "* ]] || die "--systems: there is no system '$name'; choose among: $ALL_SYSTEMS"
   done
   [[ $mmi_init =~ ^(ml|map)$ ]] || die "--mmi-init: give ml or map, not '$mmi_init'"
+  [[ $bandwidth =~ ^(telephone|wide)$ ]] || die "--bandwidth: give telephone or wide, not '$bandwidth'"
+  [[ -z $pretrained ]] || systems+=" pretrained"
+  [[ $pretrained ]] || ! wanted pretrained || die "--systems: pretrained needs a checkpoint; add --pretrained openai/whisper-base"
   ! wanted hlda-ehmm || systems+=" hlda"
   ! wanted ehmm || systems+=" mmi"
   ! wanted mmi mce hlda || systems+=" $mmi_init"

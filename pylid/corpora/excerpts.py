@@ -1,0 +1,25 @@
+"""More training examples from the same speech: short excerpts, some over a simulated telephone channel."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from pylid.corpora.channels import CHANNELS, transmit
+from pylid.frontend.speech import SPEECH_RMS, Speech
+
+FRAMES = 100, 300  # the shortest and the longest
+
+
+def excerpts(speech: Speech, count: int) -> Iterator[Speech]:
+    """Every second one goes through a channel, unless the speech is wide. The speech itself is the seed."""
+    random = np.random.default_rng(zlib.crc32(speech.samples.tobytes()))
+    for number in range(count):
+        length = min(int(random.integers(*FRAMES, endpoint=True)), speech.frames)
+        start = int(random.integers(speech.frames - length, endpoint=True))
+        excerpt = speech.cut(start, start + length)
+        if number % 2 and speech.wide is None and excerpt.samples.any():
+            heard = transmit(excerpt.samples, CHANNELS[random.choice(list(CHANNELS))], random, random)
+            excerpt = replace(excerpt, samples=(heard * SPEECH_RMS / heard.std()).astype(np.float32))
+        yield excerpt

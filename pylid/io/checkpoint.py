@@ -1,0 +1,141 @@
+"""Whisper's weights: a model.safetensors in transformers' layout, in a folder or from Hugging Face.
+
+Weights that are already in the hub's cache are found without its client, which is slow to import.
+"""
+
+import functools
+import hashlib
+import importlib
+import os
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pylid.errors import PylidError
+from pylid.frontend.whisper import OTHER_TOKENS, Architecture, Whisper
+from pylid.frontend.whisper_layers import HEAD_SIZE
+
+WEIGHTS = "model.safetensors"
+FOLDER_VARIABLE = "PYLID_PRETRAINED"  # names a folder that is used instead of any other place
+FEWEST_LANGUAGES = 99  # an English-only checkpoint has one token less
+_loading = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str  # on the hub, or the absolute path of a folder
+    sha256: str  # of its weights file
+    revision: str = "main"  # on the hub
+
+
+def find_checkpoint(name: str) -> Checkpoint:
+    """Pin down what a user named: a folder, its weights file or a model on the hub, which is fetched."""
+    place = Path(name).expanduser()
+    folder = place.parent if place.name == WEIGHTS else place
+    if (folder / WEIGHTS).is_file():
+        return Checkpoint(str(folder.resolve()), _sha256(folder / WEIGHTS))
+    if place.exists() or place.is_absolute() or name.startswith(".") or name.count("/") != 1:
+        raise PylidError(
+            f"{name}: is no folder with a {WEIGHTS}; give one, or a name such as openai/whisper-base"
+        )
+    path = _locate(name, "main")
+    return Checkpoint(name, _sha256(path), "main" if os.environ.get(FOLDER_VARIABLE) else path.parent.name)
+
+
+def load_whisper(checkpoint: Checkpoint) -> Whisper:
+    """One copy, however many models and threads ask for it."""
+    with _loading:
+        return _load(checkpoint)
+
+
+@functools.lru_cache(maxsize=2)
+def _load(checkpoint: Checkpoint) -> Whisper:
+    path = _locate(checkpoint.name, checkpoint.revision)
+    if _sha256(path) != checkpoint.sha256:
+        raise PylidError(
+            f"{path}: is not the file that the model was trained with (SHA-256 {checkpoint.sha256}); "
+            + _remedy(checkpoint.name, checkpoint.revision)
+        )
+    safetensors = _extra("safetensors")
+
+    def read(name: str) -> np.ndarray:
+        # Opened anew each time, or the mapped file would stay in memory beside its packed copy.
+        with safetensors.safe_open(path, "numpy") as file:
+            return file.get_tensor(f"model.{name}").astype(np.float32, copy=False)
+
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            shapes = {name.removeprefix("model."): file.get_slice(name).get_shape() for name in file.keys()}  # noqa: SIM118
+        return Whisper(read, _architecture(shapes))
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise PylidError(
+            f"{path}: is no multilingual Whisper in float32 or float16 ({error}); give one such as openai/whisper-base"
+        ) from None
+
+
+def _architecture(shapes: dict[str, list[int]]) -> Architecture:
+    width, bands, _ = shapes["encoder.conv1.weight"]
+    hidden_width, _ = shapes["encoder.layers.0.fc1.weight"]
+    languages = shapes["decoder.embed_tokens.weight"][0] - OTHER_TOKENS
+    if languages < FEWEST_LANGUAGES:
+        raise ValueError("its vocabulary lacks the languages")
+    if width % HEAD_SIZE or hidden_width % HEAD_SIZE:
+        raise ValueError(f"its widths are not multiples of {HEAD_SIZE}")
+    encoder_layers, decoder_layers = (
+        sum(name.startswith(part) and name.endswith("fc1.weight") for name in shapes)
+        for part in ("encoder", "decoder")
+    )
+    return Architecture(bands, encoder_layers, decoder_layers, width, hidden_width, languages)
+
+
+def _locate(name: str, revision: str) -> Path:
+    folder = os.environ.get(FOLDER_VARIABLE) or Path(name).is_absolute() and name
+    if not folder:
+        return _cached(name, revision) or _download(name, revision)
+    if not Path(folder, WEIGHTS).is_file():
+        raise PylidError(f"{folder}: has no {WEIGHTS}; {_remedy(name, revision)}")
+    return Path(folder, WEIGHTS)
+
+
+def _cached(name: str, revision: str) -> Path | None:
+    """The file's place in the hub's documented cache layout."""
+    home = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
+    cache = os.path.expanduser(os.environ.get("HF_HUB_CACHE") or Path(home, "hub"))  # noqa: PTH111  (never raises)
+    repository = Path(cache, "models--" + name.replace("/", "--"))
+    branch = repository / "refs" / revision
+    path = repository / "snapshots" / (branch.read_text().strip() if branch.is_file() else revision) / WEIGHTS
+    return path if path.is_file() else None
+
+
+def _download(name: str, revision: str) -> Path:
+    hub = _extra("huggingface_hub")
+    try:
+        return Path(hub.hf_hub_download(name, WEIGHTS, revision=revision))
+    except Exception as error:  # the client passes on the errors of whichever HTTP library it uses
+        raise PylidError(
+            f"{name}: could not be downloaded ({type(error).__name__}); check the name, or {_remedy(name, revision)}"
+        ) from None
+
+
+def _remedy(name: str, revision: str) -> str:
+    source = f"copy the {WEIGHTS} that training read from {name}"
+    if not Path(name).is_absolute():
+        source = f"fetch https://huggingface.co/{name}/resolve/{revision}/{WEIGHTS}"
+    return f"{source} into a folder, and set {FOLDER_VARIABLE} to that folder"
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _extra(module: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise PylidError(
+            f"the pretrained system needs {module}; run `pip install safetensors huggingface_hub`"
+        ) from None
