@@ -86,10 +86,11 @@ class Parser(argparse.ArgumentParser):
 
     def _give_flags_values(self, arguments: list[str]) -> list[str]:
         """A bare flag means true, and must not swallow the argument after it."""
+        end = arguments.index("--") if "--" in arguments else len(arguments)
         return [
             f"{word}=true" if word in self.flags and following not in ("true", "false") else word
-            for word, following in zip(arguments, [*arguments[1:], ""], strict=False)
-        ]
+            for word, following in zip(arguments[:end], [*arguments[1:], ""], strict=False)
+        ] + arguments[end:]
 
 
 def _read(path: str) -> list[str]:

@@ -28,7 +28,7 @@ from pylid.native.kernel import aligned_zeros, kernel
 from pylid.native.simd import LANES, load, store
 from pylid.options import bounded, setting
 
-MIN_WEIGHT = 5e-4  # of a frame on a Gaussian; smaller ones are dropped, and with them unlikely languages
+MIN_WEIGHT = 1e-3  # a language's or a Gaussian's posterior under this is dropped
 MIN_VARIANCE_RATIO = 0.25  # of the variance before the step: a guard that D alone does not give
 
 
@@ -96,7 +96,7 @@ class MmiAccumulator:
         difference[language] += 1
         factor = weight if is_mmi else weight * denominator[language]
         _accumulate(
-            self._kept, len(frames), factor * difference, factor * denominator, self._min_weight * weight,
+            self._kept, len(frames), factor * difference, factor * denominator, self._min_weight,
             self._occupancy, self._sums.partial, self._denominator_counts,
         )  # fmt: skip
         for each in range(len(scores)):
@@ -135,7 +135,6 @@ def _accumulate(
     for language in range(len(difference)):
         if max(abs(difference[language]), denominator[language]) <= min_weight:
             continue
-        min_posterior = min_weight / max(abs(difference[language]), 1e-30)
         for start in range(0, len(occupancy), LANES):
             store(occupancy, start, simd.splat(0.0))
         for t in range(frames):
@@ -145,7 +144,7 @@ def _accumulate(
             scatter(
                 kept.expanded[t],
                 likelihoods,
-                min_posterior * total,
+                min_weight * total,
                 difference[language] / total,
                 partial,
                 language,

@@ -1,0 +1,132 @@
+"""Lays out what local/run_burget.sh measured as the paper's tables and figures."""
+
+import argparse
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from pylid.io.files import atomic_write, write_lines
+
+Rows = list[dict[str, str]]
+FRONT_ENDS = {"mfcc38": "MFCC38", "sdc": "MFCC-SDC", "no-statics": "SDC without statics"}
+
+
+def read(path: Path) -> Rows:
+    return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines(), delimiter="\t"))
+
+
+def best_hlda(work: Path, sizes: Iterable[str]) -> str:
+    """The size that does best on dev."""
+    tables = {size: read(work / f"exp/hlda{size}/convergence.tsv") for size in sizes}
+    return min(tables, key=lambda size: min(float(row["dev_cllr"]) for row in tables[size]))
+
+
+def markdown(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    yield from (f"### {title}", "")
+    yield from (f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+    yield ""
+
+
+class Experiments:
+    def __init__(self, work: Path, test_set: str) -> None:
+        self.work, self.test_set = work, test_set
+        self.rows = {
+            (name, row["system"], row["duration"]): row | limits
+            for name in FRONT_ENDS
+            for row, limits in zip(
+                *(read(work / name / "exp" / file) for file in ("results.tsv", "report/intervals.tsv")),
+                strict=True,
+            )
+            if row["set"] == test_set
+        }
+        self.durations = list(dict.fromkeys(duration for *_, duration in self.rows))
+        self.base = self.sizes("mmi")[0]
+        self.hlda = best_hlda(work / "sdc", self.sizes("hlda"))
+
+    def sizes(self, kind: str, front_end: str = "sdc") -> list[str]:
+        found = (re.fullmatch(rf"{kind}(\d+)", system) for name, system, _ in self.rows if name == front_end)
+        return sorted({match[1] for match in found if match}, key=int)
+
+    def eer(self, front_end: str, system: str, duration: str = "all", interval: bool = False) -> str:
+        row = self.rows.get((front_end, system, duration))
+        return "" if row is None else row["eer"] + f" ({row['eer_low']}–{row['eer_high']})" * interval
+
+    def tables(self) -> Iterator[str]:
+        yield from (
+            f"EER in per cent on the set `{self.test_set}`; on whole clips, where no duration is named.",
+            "",
+        )
+        sizes = self.sizes("ml")
+        kinds = [(kind, name) for kind in ("ml", "mmi") for name in FRONT_ENDS if self.sizes(kind, name)]
+        rows = [
+            [f"{kind.upper()}, {FRONT_ENDS[name]}", *(self.eer(name, kind + size) for size in sizes)]
+            for kind, name in kinds
+        ]
+        yield from markdown("Table 1, and the statics", ["Gaussians", *sizes], rows)
+        kept = self.sizes("hlda")
+        yield from markdown(
+            "Figure 2",
+            ["HLDA size", *kept],
+            [[f"MMI {self.base}", *(self.eer("sdc", f"hlda{size}") for size in kept)]],
+        )
+        systems = {
+            f"ML {self.base}": f"ml{self.base}",
+            f"ML {sizes[-1]}": f"ml{sizes[-1]}",
+            f"MCE {self.base}": "mce",
+            f"MMI {self.base}": f"mmi{self.base}",
+            f"MMI + HLDA {self.hlda}": f"hlda{self.hlda}",
+            "MMI + EHMM": "ehmm",
+            "MMI + EHMM, full evaluation": "ehmm-full",
+            f"MMI + HLDA {self.hlda} + EHMM": "hlda-ehmm",
+        }
+        header = ["system", *(f"{name} s" if name.isdigit() else "clips" for name in self.durations)]
+        rows = [
+            [title, *(self.eer("sdc", name, duration, True) for duration in self.durations)]
+            for title, name in systems.items()
+        ]
+        yield from markdown("Tables 2 and 3, with 95% intervals", header, rows)
+
+    def figures(self) -> bytes:
+        from matplotlib.figure import Figure
+
+        from pylid.report.plots import render
+
+        figure = Figure(figsize=(8, 3), layout="constrained")
+        left, right = figure.subplots(1, 2)
+        for system, style in ((f"mmi{self.base}", "-"), (f"hlda{self.hlda}", "--")):
+            rows = read(self.work / "sdc/exp" / system / "convergence.tsv")
+            left.plot([float(row["dev_eer"]) for row in rows], style, label=system)
+        left.set(title="Figure 1: convergence", xlabel="MMI iteration", ylabel="EER on dev's segments (%)")
+        kept = self.sizes("hlda")
+        right.plot(
+            list(map(int, kept)), [float(self.eer("sdc", f"hlda{size}")) for size in kept], "o-", label="HLDA"
+        )
+        right.axhline(
+            float(self.eer("sdc", f"mmi{self.base}")), linestyle="--", color="grey", label="no HLDA"
+        )
+        right.set(title="Figure 2: HLDA", xlabel="dimensions kept", ylabel=f"EER on {self.test_set} (%)")
+        left.legend()
+        right.legend()
+        return render(figure, "png")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--best-hlda", metavar="SIZES", help="only print the folder that dev favours")
+    parser.add_argument("--set", help="the set to report; by default the last test set")
+    parser.add_argument("work", type=Path)
+    args = parser.parse_args()
+    if args.best_hlda:
+        print(f"exp/hlda{best_hlda(args.work, args.best_hlda.split())}")
+        return
+    experiments = Experiments(args.work, args.set or (args.work / "sdc/data/sets").read_text().split()[-1])
+    lines = list(experiments.tables())
+    write_lines(args.work / "tables.md", lines)
+    with atomic_write(args.work / "figures.png") as file:
+        file.write(experiments.figures())
+    print(*lines, sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+
+from pylid.backend.metrics import Evaluation, calibration_error, log_posteriors
+from pylid.backend.training import fit_backends, speaker_folds
+from pylid.errors import PylidError
+from pylid.frontend.cuts import Trial
+
+LANGUAGES = ("a", "b", "c", "d")
+
+
+def dev_set(count, seed=0):
+    rng = np.random.default_rng(seed)
+    labels, frames = np.arange(count) % 4, rng.choice([50, 200, 800], count)
+    trials = [
+        Trial(str(n), LANGUAGES[label], f"{label}-{n // 12}", frames[n]) for n, label in enumerate(labels)
+    ]
+    return trials, labels, frames / 100
+
+
+def noisy_scores(labels, seconds, seed, noise=1.5):
+    """A mean over frames: the longer the clip, the less noise."""
+    errors = np.random.default_rng(seed).standard_normal((len(labels), 4)) * noise / np.sqrt(seconds)[:, None]
+    return (0.01 * (np.eye(4)[labels] + errors + [0, 0.3, 0, 0]) - 70)[:, None]
+
+
+def test_probabilities_are_calibrated_at_every_duration():
+    trials, labels, seconds = dev_set(3000)
+    calibration = fit_backends(
+        {"one": noisy_scores(labels, seconds, 1)}, trials, LANGUAGES, {}, False
+    ).calibrations["one"]
+    _, labels, seconds = dev_set(9000, seed=2)
+    scores = calibration.apply({"one": noisy_scores(labels, seconds, 3)}, seconds)
+    for length in (0.5, 2, 8):
+        assert calibration_error(scores[seconds == length], labels[seconds == length]) < 0.04
+
+
+def test_fusion_gains_from_a_second_opinion_and_drops_what_adds_nothing():
+    trials, labels, seconds = dev_set(600)
+    raw = {
+        name: noisy_scores(labels, seconds, seed) for name, seed in {"one": 1, "two": 2, "copy": 2}.items()
+    }
+    raw["noise"] = np.random.default_rng(5).standard_normal((600, 1, 4))
+    backends = fit_backends(raw, trials, LANGUAGES, {}, True)
+    assert sorted(backends.calibrations["fusion"].inputs) in (["one", "two"], ["copy", "one"])
+    assert backends.dev_bits["fusion"] < 0.85 * backends.dev_bits["one"]
+
+
+def test_dev_scores_come_from_fits_that_never_heard_the_speaker():
+    trials, labels, _ = dev_set(240)
+    voices = np.random.default_rng(0).standard_normal((1000, 1, 4))
+    raw = {
+        "voice": voices[[label * 100 + n // 12 for n, label in enumerate(labels)]]
+    }  # tells speakers, not languages
+    backends = fit_backends(raw, trials, LANGUAGES, {"network": "voice"}, True)
+    memorised = Evaluation(backends.networks["network"].apply(raw["voice"])[:, 0], labels).measures().error
+    assert memorised < 0.45
+    for name in ("network", "fusion"):
+        assert backends.dev_bits[name] > 1.9
+        assert Evaluation(backends.dev_scores[name], labels).measures().error > 0.6
+
+
+def test_the_network_learns_what_the_minimum_cannot():
+    trials, labels, seconds = dev_set(400)
+    raw = {"shifted": noisy_scores((labels + 1) % 4, seconds, 1, noise=0.2)}
+    backends = fit_backends(raw, trials, LANGUAGES, {"network": "shifted"}, False)
+    assert Evaluation(backends.dev_scores["network"], labels).measures().error < 0.05
+    assert backends.networks["network"].hidden.shape == (5, 10)
+
+
+def test_a_perfect_dev_set_does_not_make_certainty():
+    trials, labels, seconds = dev_set(40)
+    scores = fit_backends(
+        {"one": noisy_scores(labels, seconds, 1, 0.01)}, trials, LANGUAGES, {}, False
+    ).dev_scores["one"]
+    assert 0.9 < np.exp(log_posteriors(scores)).max(axis=1).mean() < 0.98
+
+
+def test_folds_keep_a_speaker_together_and_spread_each_language():
+    trials, labels, _ = dev_set(240)
+    folds = speaker_folds(trials)
+    assert len({(trial.speaker, fold) for trial, fold in zip(trials, folds, strict=True)}) == len(
+        {t.speaker for t in trials}
+    )
+    assert len(set(zip(labels, folds, strict=True))) == 20
+
+
+def test_a_language_with_no_speech_in_dev_is_named():
+    trials = [Trial("1", "a", "x", 100), Trial("2", "b", "y", 0)]
+    with pytest.raises(PylidError, match="no speech in b"):
+        fit_backends({"one": np.zeros((2, 1, 2))}, trials, ("a", "b"), {}, False)

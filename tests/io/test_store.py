@@ -1,0 +1,83 @@
+import io
+import json
+import zipfile
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pylid.errors import PylidError
+from pylid.gmm.model import Stats
+from pylid.io import store
+from pylid.systems.gmm import GmmSystem
+from tests.damage import damaged
+from tests.twins import random_gmms
+
+SYSTEM = GmmSystem(("de", "日本語"), random_gmms(2, 3, 2))
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    return tmp_path_factory.mktemp("store") / "final.mdl"
+
+
+def rewrite(path, name, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {each: archive.read(each) for each in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for each, content in members.items():
+            archive.writestr(each, change(content) if each == name else content)
+
+
+@given(st.data())
+def test_a_damaged_file_is_whole_or_named(path, data):
+    store.save(path, SYSTEM)
+    path.write_bytes(data.draw(damaged(path.read_bytes())))
+    try:
+        loaded = store.load(path, GmmSystem)
+    except PylidError as error:
+        assert "final.mdl" in str(error) and "\n" not in str(error)
+    else:
+        assert loaded.languages == SYSTEM.languages
+        assert (loaded.gmms.means == SYSTEM.gmms.means).all()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(b'"version": 1', b'"version": 99'), (b"GmmSystem", b"Popen"), (b'"transform"', b'"later"')],
+)
+def test_a_newer_file_asks_for_an_upgrade(path, old, new):
+    store.save(path, SYSTEM)
+    rewrite(path, store.INDEX, lambda content: content.replace(old, new))
+    with pytest.raises(PylidError, match=r"newer pylid.*upgrade"):
+        store.load(path)
+
+
+def test_pickles_and_false_sizes_are_refused(path):
+    pickled = io.BytesIO()
+    np.save(pickled, np.array([{}]))
+    for change in (
+        lambda _: pickled.getvalue(),
+        lambda content: content.replace(b"(2, 3), }" + b" " * 9, b"(2, 3000000000), }"),
+    ):
+        store.save(path, SYSTEM)
+        rewrite(path, "0.npy", change)
+        with pytest.raises(PylidError, match="wrong header"):
+            store.load(path)
+
+
+def test_the_wrong_kind_is_named(path):
+    store.save(path, SYSTEM)
+    with pytest.raises(PylidError, match="holds a GmmSystem; give a Stats"):
+        store.load(path, Stats)
+
+
+def test_equal_arrays_are_stored_once_and_the_bytes_repeat(path):
+    store.save(path, {"a": SYSTEM, "b": GmmSystem(SYSTEM.languages, SYSTEM.gmms.select([0, 1]))})
+    first = path.read_bytes()
+    with zipfile.ZipFile(path) as archive:
+        assert len(archive.namelist()) == 4
+        assert json.loads(archive.read(store.INDEX))["version"] == store.FORMAT_VERSION
+    store.save(path, store.load(path))
+    assert path.read_bytes() == first
