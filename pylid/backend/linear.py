@@ -1,4 +1,4 @@
-"""A linear classifier of long vectors from few examples: a Gaussian a language, with one shrunk covariance."""
+"""A linear classifier of long vectors from few examples: a Gaussian a language, one shrunk covariance."""
 
 from dataclasses import dataclass
 

@@ -30,6 +30,4 @@ def run(args: Namespace) -> None:
     encoder = make_encoder(find_checkpoint(args.checkpoint), args.layers, args.bandwidth == "wide")
     store.save(args.extractor, encoder)
     read = ", ".join(map(str, encoder.layers))
-    log(
-        f"{encoder.checkpoint.name}, layers {read}, {args.bandwidth} band: {sum(encoder.widths)} values a window"
-    )
+    log(f"{encoder.checkpoint.name}, layers {read}, {args.bandwidth} band: {sum(encoder.widths)} values")

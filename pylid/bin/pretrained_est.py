@@ -31,6 +31,4 @@ def run(args: Namespace) -> None:
     else:
         system = estimate(stats, args.shrinkage)
     store.save(args.model, system)
-    log(
-        f"{len(system.languages)} languages, {stats.rows.sum():.0f} examples from {stats.clips.sum():.0f} clips"
-    )
+    log(f"{len(system.languages)} languages, from {stats.clips.sum():.0f} clips")

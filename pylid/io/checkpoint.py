@@ -19,7 +19,7 @@ from pylid.frontend.whisper import OTHER_TOKENS, Architecture, Whisper
 from pylid.frontend.whisper_layers import HEAD_SIZE
 
 WEIGHTS = "model.safetensors"
-FOLDER_VARIABLE = "PYLID_PRETRAINED"  # names a folder that is used instead of any other place
+FOLDER_VARIABLE = "PYLID_PRETRAINED"  # names one more folder in which a trained model looks for its weights
 FEWEST_LANGUAGES = 99  # an English-only checkpoint has one token less
 _loading = threading.Lock()
 
@@ -41,8 +41,10 @@ def find_checkpoint(name: str) -> Checkpoint:
         raise PylidError(
             f"{name}: is no folder with a {WEIGHTS}; give one, or a name such as openai/whisper-base"
         )
-    path = _locate(name, "main")
-    return Checkpoint(name, _sha256(path), "main" if os.environ.get(FOLDER_VARIABLE) else path.parent.name)
+    remedy = f"check the name, or fetch {_address(name, 'main')} into a folder and give that folder"
+    path = _in_hub_cache(name, "main")
+    path = path if path.is_file() else _download(name, "main", remedy)
+    return Checkpoint(name, _sha256(path), path.parent.name)
 
 
 def load_whisper(checkpoint: Checkpoint) -> Whisper:
@@ -53,12 +55,7 @@ def load_whisper(checkpoint: Checkpoint) -> Whisper:
 
 @functools.lru_cache(maxsize=2)
 def _load(checkpoint: Checkpoint) -> Whisper:
-    path = _locate(checkpoint.name, checkpoint.revision)
-    if _sha256(path) != checkpoint.sha256:
-        raise PylidError(
-            f"{path}: is not the file that the model was trained with (SHA-256 {checkpoint.sha256}); "
-            + _remedy(checkpoint.name, checkpoint.revision)
-        )
+    path = _locate(checkpoint)
     safetensors = _extra("safetensors")
 
     def read(name: str) -> np.ndarray:
@@ -72,7 +69,8 @@ def _load(checkpoint: Checkpoint) -> Whisper:
         return Whisper(read, _architecture(shapes))
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise PylidError(
-            f"{path}: is no multilingual Whisper in float32 or float16 ({error}); give one such as openai/whisper-base"
+            f"{path}: is no multilingual Whisper in float32 or float16 ({error}); "
+            "give one such as openai/whisper-base"
         ) from None
 
 
@@ -91,40 +89,44 @@ def _architecture(shapes: dict[str, list[int]]) -> Architecture:
     return Architecture(bands, encoder_layers, decoder_layers, width, hidden_width, languages)
 
 
-def _locate(name: str, revision: str) -> Path:
-    folder = os.environ.get(FOLDER_VARIABLE) or Path(name).is_absolute() and name
-    if not folder:
-        return _cached(name, revision) or _download(name, revision)
-    if not Path(folder, WEIGHTS).is_file():
-        raise PylidError(f"{folder}: has no {WEIGHTS}; {_remedy(name, revision)}")
-    return Path(folder, WEIGHTS)
+def _locate(checkpoint: Checkpoint) -> Path:
+    """A file with the checkpoint's hash. It is downloaded only if no usual place has any file."""
+    name, revision, on_hub = checkpoint.name, checkpoint.revision, not Path(checkpoint.name).is_absolute()
+    places = [_in_hub_cache(name, revision) if on_hub else Path(name, WEIGHTS)]
+    if folder := os.environ.get(FOLDER_VARIABLE):
+        places.append(Path(folder, WEIGHTS))
+    source = f"fetch {_address(name, revision)}" if on_hub else f"copy the {WEIGHTS} that training read"
+    remedy = f"{source} (SHA-256 {checkpoint.sha256}) into a folder, and set {FOLDER_VARIABLE} to that folder"
+    found = [path for path in places if path.is_file()]
+    if on_hub and not found:
+        found = [_download(name, revision, remedy)]
+    if not found:
+        raise PylidError(f"{places[-1]}: is missing; {remedy}")
+    for path in found:
+        if _sha256(path) == checkpoint.sha256:
+            return path
+    raise PylidError(f"{found[-1]}: is not the file that the model was trained with; {remedy}")
 
 
-def _cached(name: str, revision: str) -> Path | None:
+def _in_hub_cache(name: str, revision: str) -> Path:
     """The file's place in the hub's documented cache layout."""
     home = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
     cache = os.path.expanduser(os.environ.get("HF_HUB_CACHE") or Path(home, "hub"))  # noqa: PTH111  (never raises)
     repository = Path(cache, "models--" + name.replace("/", "--"))
     branch = repository / "refs" / revision
-    path = repository / "snapshots" / (branch.read_text().strip() if branch.is_file() else revision) / WEIGHTS
-    return path if path.is_file() else None
+    return repository / "snapshots" / (branch.read_text().strip() if branch.is_file() else revision) / WEIGHTS
 
 
-def _download(name: str, revision: str) -> Path:
+def _download(name: str, revision: str, remedy: str) -> Path:
     hub = _extra("huggingface_hub")
     try:
         return Path(hub.hf_hub_download(name, WEIGHTS, revision=revision))
     except Exception as error:  # the client passes on the errors of whichever HTTP library it uses
-        raise PylidError(
-            f"{name}: could not be downloaded ({type(error).__name__}); check the name, or {_remedy(name, revision)}"
-        ) from None
+        raise PylidError(f"{name}: could not be downloaded ({type(error).__name__}); {remedy}") from None
 
 
-def _remedy(name: str, revision: str) -> str:
-    source = f"copy the {WEIGHTS} that training read from {name}"
-    if not Path(name).is_absolute():
-        source = f"fetch https://huggingface.co/{name}/resolve/{revision}/{WEIGHTS}"
-    return f"{source} into a folder, and set {FOLDER_VARIABLE} to that folder"
+def _address(name: str, revision: str) -> str:
+    return f"https://huggingface.co/{name}/resolve/{revision}/{WEIGHTS}"
 
 
 def _sha256(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""The system `pretrained`: a linear classifier on each part of the encoder's row, and Whisper's own opinion."""
+"""The system `pretrained`: a linear classifier on each part of the encoder's row, and Whisper's opinion."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass

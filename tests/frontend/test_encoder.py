@@ -1,0 +1,60 @@
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from pylid.errors import PylidError
+from pylid.frontend.encoder import make_encoder
+from pylid.frontend.speech import HOP, Speech
+from pylid.io.checkpoint import find_checkpoint
+from tests.signals import babble, noise
+from tests.small_whisper import HIDDEN, LANGUAGES, WIDTH, write_checkpoint
+
+
+@pytest.fixture(scope="module")
+def checkpoint(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("whisper")
+    write_checkpoint(folder)
+    return find_checkpoint(str(folder))
+
+
+def speech_of(frames, seed=0):
+    return Speech(babble(frames / 100 + 1, seed)[: frames * HOP], np.zeros(frames, bool))
+
+
+@pytest.mark.parametrize(("frames", "rows"), [(0, 0), (1, 1), (200, 1), (201, 2), (599, 3)])
+def test_there_is_a_row_for_each_window(checkpoint, frames, rows):
+    features = make_encoder(checkpoint, (1, 2)).extract(speech_of(frames))
+    assert (features.shape, features.dtype) == ((rows, 2 * HIDDEN + 2 * WIDTH + LANGUAGES), np.float32)
+    assert np.isfinite(features).all()
+
+
+def test_windows_cover_the_speech_and_are_heard_alone(checkpoint):
+    encoder, speech = make_encoder(checkpoint), speech_of(503)
+    windows = encoder.windows(speech)
+    assert [window.frames for window in windows] == [167, 168, 168]
+    assert_array_equal(np.concatenate([window.samples for window in windows]), speech.samples)
+    assert_array_equal(encoder.extract(speech), np.vstack([encoder.extract(window) for window in windows]))
+
+
+def test_only_the_wide_encoder_hears_wide_audio(checkpoint):
+    telephone, wide, narrow = make_encoder(checkpoint), make_encoder(checkpoint, wide=True), speech_of(100)
+    first, second = (replace(narrow, wide=noise(2, seed=seed)) for seed in (1, 2))
+    assert_array_equal(telephone.extract(first), telephone.extract(narrow))
+    assert not np.allclose(wide.extract(first), wide.extract(second), atol=1e-3)
+    with pytest.raises(PylidError, match="16 kHz"):
+        wide.extract(narrow)
+
+
+def test_threads_get_the_same_bytes(checkpoint):
+    encoder, clips = make_encoder(checkpoint), [speech_of(40 + 9 * seed, seed) for seed in range(12)]
+    with ThreadPoolExecutor(4) as pool:
+        assert_array_equal(list(pool.map(encoder.extract, clips)), list(map(encoder.extract, clips)))
+
+
+@pytest.mark.parametrize("layers", [(0,), (2, 4), (-1, 2)])
+def test_layers_must_exist(checkpoint, layers):
+    with pytest.raises(PylidError, match="1 to 3"):
+        make_encoder(checkpoint, layers)

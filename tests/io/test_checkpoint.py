@@ -1,0 +1,95 @@
+import hashlib
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from pylid.errors import PylidError
+from pylid.io.checkpoint import Checkpoint, find_checkpoint, load_whisper
+from tests.small_whisper import write_checkpoint
+
+COMMIT = "c" * 40
+
+
+@pytest.fixture(autouse=True)
+def offline(monkeypatch, tmp_path):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.delenv("PYLID_PRETRAINED", raising=False)
+
+
+def test_a_folder_is_named_with_its_hash(tmp_path):
+    write_checkpoint(tmp_path)
+    weights = tmp_path / "model.safetensors"
+    expected = Checkpoint(str(tmp_path), hashlib.sha256(weights.read_bytes()).hexdigest())
+    assert find_checkpoint(str(tmp_path)) == find_checkpoint(str(weights)) == expected
+    assert load_whisper(expected).architecture == (80, 3, 3, 128, 192, 99)
+
+
+def test_moved_and_wrong_weights_are_explained(tmp_path, monkeypatch):
+    write_checkpoint(tmp_path / "first")
+    write_checkpoint(tmp_path / "other", seed=1)
+    checkpoint = find_checkpoint(str(tmp_path / "first"))
+    (tmp_path / "first").rename(tmp_path / "moved")
+    with pytest.raises(
+        PylidError, match=f"first/model.safetensors: is missing.*{checkpoint.sha256}.*PYLID_PRETRAINED"
+    ):
+        load_whisper(checkpoint)
+    monkeypatch.setenv("PYLID_PRETRAINED", str(tmp_path / "other"))
+    with pytest.raises(PylidError, match=r"other/model\.safetensors: is not the file"):
+        load_whisper(checkpoint)
+    monkeypatch.setenv("PYLID_PRETRAINED", str(tmp_path / "moved"))
+    assert (
+        load_whisper(checkpoint).window
+        == load_whisper(replace(checkpoint, name="some/model")).window
+        == 32000
+    )
+    assert load_whisper(find_checkpoint(str(tmp_path / "other"))) is not load_whisper(checkpoint)
+
+
+def test_the_hubs_cache_is_read_without_its_client(tmp_path):
+    repository = tmp_path / "hub/models--some--model"
+    write_checkpoint(repository / "snapshots" / COMMIT)
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text(COMMIT)
+    script = """
+import sys
+from pylid.io.checkpoint import find_checkpoint, load_whisper
+checkpoint = find_checkpoint("some/model")
+load_whisper(checkpoint)
+print(checkpoint.revision, "huggingface_hub" in sys.modules)
+import huggingface_hub
+print(huggingface_hub.hf_hub_download("some/model", "model.safetensors"))
+"""
+    output = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert output == [COMMIT, "False", str(repository / "snapshots" / COMMIT / "model.safetensors")]
+
+
+def test_offline_the_error_says_what_to_fetch(pylid, tmp_path):
+    error = pylid("make-encoder", "some/model", tmp_path / "final.mdl", fails=True).stderr
+    assert "fetch https://huggingface.co/some/model/resolve/main/model.safetensors into a folder" in error
+
+
+@pytest.mark.parametrize("name", ["", "whisper-base", "./absent", "/no/such", os.curdir])
+def test_other_names_are_refused(name):
+    with pytest.raises(PylidError, match="is no folder with"):
+        find_checkpoint(name)
+
+
+@pytest.mark.parametrize("fault", ["English only", "cut short", "text"])
+def test_other_files_are_refused(tmp_path, fault):
+    write_checkpoint(tmp_path, vocabulary=51864 if fault == "English only" else 51865)
+    weights = tmp_path / "model.safetensors"
+    if fault != "English only":
+        weights.write_bytes(weights.read_bytes()[:100_000] if fault == "cut short" else b"version 1\n")
+    with pytest.raises(PylidError, match="is no multilingual Whisper"):
+        load_whisper(find_checkpoint(str(tmp_path)))
+
+
+def test_a_missing_library_is_named(tmp_path, monkeypatch):
+    write_checkpoint(tmp_path)
+    monkeypatch.setitem(sys.modules, "safetensors", None)
+    with pytest.raises(PylidError, match="pip install safetensors"):
+        load_whisper(find_checkpoint(str(tmp_path)))
