@@ -11,6 +11,8 @@
 # --dir      receives data/ and exp/, and remembers the corpus and every setting
 # --systems  any of: ml map mmi mce hlda ehmm hlda-ehmm ppr ppr-min pprlm pretrained fusion
 # --pretrained  a Whisper checkpoint, such as openai/whisper-base: adds the system `pretrained`
+# --lexicon  a folder of <language>.txt, for the phones of a corpus's text; by default espeak-ng gives them
+# --seed-model, --endpoint-model  an earlier run's model, whose phone recogniser starts stage 7, or end-points
 # --cmd      utils/run_local, utils/run_sge, utils/run_slurm, or a site's queue.pl
 # --force    true redoes the steps that are current too
 # --config   a file of name=value lines, for any of the options below
@@ -20,10 +22,6 @@ set -euo pipefail
 # shellcheck source=utils/experiment.sh
 . "$PYLID_ROOT/utils/experiment.sh"
 
-dir=. stage=0 stop_stage=8 force=false nj=$(OMP_NUM_THREADS='' nproc) cmd=utils/run_local
-run_options=(dir stage stop_stage force nj cmd)
-corpus='' test=() systems=''
-experiment_options=(corpus test systems)
 read_experiment "$@"
 resolve_systems
 
@@ -49,6 +47,7 @@ if stage 2 "features"; then
     run steps/make_cepstral.sh data/train exp/feats
     run steps/make_features.sh exp/feats
   fi
+  if wanted ppr-min pprlm; then run steps/make_phone_features.sh data/train exp/mfcc; fi
   if wanted pretrained; then
     run steps/make_encoder.sh exp/encoder
     run steps/make_features.sh --compress false exp/encoder
@@ -74,6 +73,14 @@ fi
 if stage 6 "ergodic HMMs"; then
   if wanted ehmm; then run steps/train_ehmm.sh data/train exp/mmi exp/ehmm; fi
   if wanted hlda-ehmm; then run steps/train_ehmm.sh data/train exp/hlda exp/hlda-ehmm; fi
+fi
+
+if stage 7 "phone recognisers" && wanted ppr-min pprlm; then
+  run steps/make_transcripts.sh data/train exp/transcripts
+  run steps/train_seed.sh data/train exp/transcripts exp/mfcc exp/seed
+  run steps/decode_phones.sh exp/seed data/dev exp/seed/decode/dev
+  if wanted ppr-min; then run steps/train_ppr.sh data/train exp/transcripts exp/mfcc exp/seed exp/ppr; fi
+  if wanted pprlm; then run steps/train_pprlm.sh data/train exp exp/pprlm; fi
 fi
 
 if stage 8 "scoring, fusion, calibration and export"; then

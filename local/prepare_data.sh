@@ -14,7 +14,7 @@ read_step_arguments source dir -- "$@"
 mkdir -p -- "$dir"
 [[ $source == /* ]] || source=$PWD/$source
 [[ $dir == /* ]] && listing=$dir/.listing || listing=$PWD/$dir/.listing
-(cd -- "${PYLID_CALLER:-.}" && pylid list-corpus "${extra_sets[@]}" "$source" "$listing" 2> >(grep -v '^listed' >&2))
+(cd -- "${PYLID_CALLER:-.}" && pylid list-corpus "${extra_sets[@]}" "$source" "$listing")
 
 outputs=(data/sets data/summary.txt)
 for set in train dev test "${extra_sets[@]#--test=}"; do

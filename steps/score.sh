@@ -15,5 +15,5 @@ for stream in ${streams:-}; do inputs+=("$data/$stream.scp"); done
 begin_step "${inputs[@]}" -- "$dir/scores.ark"
 fan_out score compute-scores "$system/final.mdl" "$data" "ark:$dir/tmp/JOB.ark"
 job_files "$dir/tmp/JOB.ark"
-cat -- "${files[@]}" | write_file "$dir/scores.ark"
+write_file "$dir/scores.ark" cat -- "${files[@]}"
 end_step

@@ -14,7 +14,7 @@ for ((i = 1; i <= ehmm_iterations; i++)); do
   [[ ! -f $dir/tmp/$i.mdl ]] || continue
   gather "gather.$i" ehmm-acc-stats "$dir/tmp/$((i - 1)).mdl" "$train"
   update "iteration.$i" ehmm-est --smoothing="$ehmm_smoothing" --evaluation="$ehmm_evaluation" \
-    "$dir/tmp/$((i - 1)).mdl" "$dir/tmp/$i.mdl"
+    "$init/final.mdl" "$dir/tmp/$i.mdl"
 done
 write_file "$dir/final.mdl" <"$dir/tmp/$ehmm_iterations.mdl"
 end_step

@@ -1,14 +1,20 @@
 #!/usr/bin/env bash
-# Adapts the means of the model in PRIOR to each language, by MAP.
+# Adapts the model in PRIOR to each language, by MAP.
 #
 # usage: steps/train_map.sh [OPTION...] TRAIN PRIOR DIR
 #  e.g.: steps/train_map.sh data/train exp/ubm exp/map
-settings=(map_relevance) options=()
+settings=(map_iterations map_relevance adapt_relevance) options=()
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments train prior dir -- "$@"
 
 begin_step "$train/feats.scp" "$prior/final.mdl" -- "$dir/final.mdl"
-gather gather lid-acc-stats --adapt "$prior/final.mdl" "$train"
-update adaptation lid-est --prior="$prior/final.mdl" --relevance="$map_relevance" "$dir/final.mdl"
+write_file "$dir/tmp/0.mdl" <"$prior/final.mdl"
+for ((i = 1; i <= map_iterations; i++)); do
+  [[ ! -f $dir/tmp/$i.mdl ]] || continue
+  gather "gather.$i" lid-acc-stats --adapt "$dir/tmp/$((i - 1)).mdl" "$train"
+  update "iteration.$i" lid-est --prior="$prior/final.mdl" --relevance="$map_relevance" \
+    --known-relevance="$adapt_relevance" "$dir/tmp/$i.mdl"
+done
+write_file "$dir/final.mdl" <"$dir/tmp/$map_iterations.mdl"
 end_step

@@ -34,19 +34,20 @@ set_option() {
   local _name=${1//-/_} _value=$2
   [[ " ${known_options[*]} " == *" $_name "* && $_name =~ ^[a-z_0-9]+$ ]] ||
     die "$3: there is no such option; see $0 --help"
-  local -n _variable=$_name
   if [[ $(declare -p "$_name") == "declare -a"* ]]; then
-    _variable+=("$_value")
+    local -n _array=$_name
+    _array+=("$_value")
   else
-    case ${_variable:-} in
+    case ${!_name:-} in
       true | false)
         _value=${_value,,}
         [[ $_value =~ ^(true|false)$ ]] || die "$3: give true or false, not '$2'"
         ;;
     esac
+    [[ ! $_name =~ ^(nj|map_iterations|ehmm_iterations)$ || $_value != 0 ]] || die "$3: give at least 1"
     [[ ! $_name =~ (^nj|stage|iterations|rounds)$ || $_value =~ ^(0|[1-9][0-9]{0,5})$ ]] ||
       die "$3: give a whole number, not '$2'"
-    _variable=$_value
+    printf -v "$_name" %s "$_value"
   fi
   given_options+=("$_name")
 }
@@ -69,7 +70,6 @@ read_config() {
 
 # parse_options "$@" sets the variables that known_options names, and leaves the rest in `arguments`.
 # A --config file is read first, so that the command line wins. `given_options` lists what was set.
-# shellcheck disable=SC2154  # the caller sets known_options
 parse_options() {
   local _names=() _values=() _index
   arguments=() given_options=() config=
@@ -89,12 +89,15 @@ parse_options() {
   for _index in "${!_names[@]}"; do set_option "${_names[_index]}" "${_values[_index]}" "--${_names[_index]}"; done
 }
 
-# write_file FILE copies standard input to FILE, which appears whole or not at all.
+# write_file FILE [COMMAND...] writes the command's output, or standard input. FILE appears whole or not at all.
 write_file() {
-  local partial=${1%/*}/.${1##*/}.$$.partial
-  [[ $1 == */* ]] || partial=.$1.$$.partial
-  cat >"$partial" || { rm -f -- "$partial" && die "cannot write $1; free some space, and run the same command again"; }
-  mv -f -- "$partial" "$1"
+  local file=$1 partial=${1%"${1##*/}"}.${1##*/}.$$.partial
+  shift
+  if ! "${@:-cat}" >"$partial"; then
+    rm -f -- "$partial"
+    die "cannot write $file; free some space if the disk is full, and run the same command again"
+  fi
+  mv -f -- "$partial" "$file"
 }
 
 # Runs a script of the recipe, wherever the work directory is.

@@ -1,13 +1,18 @@
 # shellcheck shell=bash
 # run.sh's bookkeeping: what the work directory remembers, which stages run, and which systems they train.
-# shellcheck disable=SC2154,SC2034  # the options are run.sh's
+# shellcheck disable=SC2034  # run.sh reads these variables
 
 # shellcheck source=utils/common.sh
 . "$PYLID_ROOT/utils/common.sh"
 
+dir=. stage=0 stop_stage=8 force=false nj=$(OMP_NUM_THREADS='' nproc) cmd=utils/run_local
+run_options=(dir stage stop_stage force nj cmd)
+corpus='' test=() systems='' lexicon='' seed_model='' endpoint_model=''
+experiment_options=(corpus test systems lexicon seed_model endpoint_model)
+
 ALL_SYSTEMS="ml map mmi mce hlda ehmm hlda-ehmm ppr ppr-min pprlm pretrained fusion"
-DEFAULT_SYSTEMS="ml map mmi hlda ehmm hlda-ehmm fusion"
-PATH_OPTIONS="corpus lexicon seed_model endpoint_model"
+DEFAULT_SYSTEMS="ml map mmi hlda ehmm hlda-ehmm ppr ppr-min pprlm fusion"
+PATH_OPTIONS="corpus model lexicon seed_model endpoint_model"
 
 absolute() { if [[ $1 == /* ]]; then echo "$1"; else echo "$PWD/${1#./}"; fi; }
 
@@ -38,7 +43,6 @@ read_experiment() {
   done
   [[ -z ${pretrained:-} || ! -d $pretrained ]] || pretrained=$(absolute "$pretrained")
   merge_test_sets "${kept_tests[@]}"
-  ((nj > 0)) || die "--nj: give at least 1"
   ((stage <= stop_stage && stage <= 8)) || die "--stage $stage: the stages are 0 to 8, up to --stop-stage"
 
   settings_file=$(
@@ -78,6 +82,10 @@ resolve_systems() {
   [[ $bandwidth =~ ^(telephone|wide)$ ]] || die "--bandwidth: give telephone or wide, not '$bandwidth'"
   [[ -z $pretrained ]] || systems+=" pretrained"
   [[ $pretrained ]] || ! wanted pretrained || die "--systems: pretrained needs a checkpoint; add --pretrained openai/whisper-base"
+  [[ $ppr_training =~ ^(adapted|supervised)$ ]] || die "--ppr-training: give adapted or supervised, not '$ppr_training'"
+  [[ $tokenisers, =~ ^((seed|units|ppr),)+$ ]] || die "--tokenisers: give some of seed,units,ppr, not '$tokenisers'"
+  [[ $tokenisers != *ppr* ]] || ! wanted pprlm || systems+=" ppr-min"
+  ! wanted ppr || systems+=" ppr-min"
   ! wanted hlda-ehmm || systems+=" hlda"
   ! wanted ehmm || systems+=" mmi"
   ! wanted mmi mce hlda || systems+=" $mmi_init"
@@ -102,8 +110,10 @@ enter_work_directory() {
   command -v "${resolved[0]:-}" >/dev/null || die "--cmd '$cmd': no such runner; use utils/run_local, utils/run_sge or utils/run_slurm"
   for word in "$corpus" "${test[@]#*=}"; do [[ -z $word || -e $word ]] || die "$word: no such corpus; check the path"; done
 
+  for word in "$lexicon" "$seed_model" "$endpoint_model"; do [[ -z $word || -e $word ]] || die "$word: no such file or folder; check the path"; done
+
   export PYLID_CALLER=$PWD
-  mkdir -p -- "$dir/exp" && cd -- "$dir" || die "$dir: cannot work here; choose another --dir"
+  { mkdir -p -- "$dir/exp" && cd -- "$dir"; } || die "$dir: cannot work here; choose another --dir"
   exec 9>>exp/.lock
   flock -w 2 9 || die "another run is using $dir; wait for it, or choose another --dir"
   PYLID_CMD=$(printf '%q ' "${resolved[@]}") PYLID_VERSION=$(pylid --version)

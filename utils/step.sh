@@ -4,7 +4,6 @@
 #
 # A step's folder keeps .stamp (its settings, and the checksum of each input), .outputs (the files that it
 # may overwrite) and .done (the files that it made). Its tmp/ survives a kill, for as long as the stamp holds.
-# shellcheck disable=SC2154  # settings and options are the step's; arguments is parse_options'
 
 set -euo pipefail
 shopt -s nullglob
@@ -150,6 +149,5 @@ update() {
 merge() {
   job_files "$1"
   [[ $2 != *.scp ]] || write_file "${2%/*}/.${2##*/}.stamp" <"$dir/.stamp"
-  sort -k1,1 -- "${files[@]}" >"$dir/tmp/merged.0.txt" && write_file "$2" <"$dir/tmp/merged.0.txt" ||
-    die "cannot write $2; free some space, and run the same command again"
+  write_file "$2" sort -k1,1 -- "${files[@]}"
 }

@@ -1,5 +1,7 @@
 """Sum transition counts and write ergodic HMMs with MODEL's Gaussians.
 
+They are smoothed towards MODEL's own transitions, which for a GMM are its weights.
+
 Example:
   pylid ehmm-est exp/mmi/final.mdl exp/ehmm/final.mdl 1.acc 2.acc
 """
@@ -16,9 +18,7 @@ from pylid.systems.gmm import GmmSystem
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.option(
-        "--smoothing", 50.0, "frames a state that follow the mixture weights", type=bounded(float, 1e-3)
-    )
+    parser.option("--smoothing", 50.0, "frames a state that follow MODEL", type=bounded(float, 1e-3))
     parser.option("--evaluation", "viterbi", "score by the best path, or by all", choices=("viterbi", "full"))
     parser.add_argument("model", metavar="MODEL")
     parser.add_argument("model_out", metavar="MODEL_OUT")
@@ -32,7 +32,7 @@ def run(args: Namespace) -> None:
     )
     if total.counts.shape != model.log_transitions.shape:
         raise PylidError(f"{args.accs[0]}: was gathered with another model than {args.model}; give that one")
-    transitions = estimate_transitions(total.counts, model.acoustic.gmms.weights, args.smoothing)
+    transitions = estimate_transitions(total.counts, model.hmms.transitions, args.smoothing)
     store.save(args.model_out, ErgodicSystem.of(model.acoustic, transitions, args.evaluation == "viterbi"))
     log(
         f"{total.frames:.0f} frames, log-likelihood {total.log_likelihood / max(total.frames, 1):.4f} a frame"

@@ -7,6 +7,8 @@ Example:
 from argparse import Namespace
 from dataclasses import replace
 
+import numpy as np
+
 from pylid.gmm.ml import map_update, ml_update
 from pylid.io import store
 from pylid.io.tables import read_matrix
@@ -18,8 +20,11 @@ from pylid.systems.gmm import GmmStats, GmmSystem
 def add_arguments(parser: Parser) -> None:
     parser.option("--variance-floor", 0.01, "as a share of the data's variance", type=bounded(float, 0, 1))
     parser.option("--transform", "", "the matrix that was applied to the features, for ML", metavar="FILE")
-    parser.option("--prior", "", "adapt this model's means by MAP", metavar="MODEL")
+    parser.option("--prior", "", "adapt this model by MAP", metavar="MODEL")
     parser.option("--relevance", 16.0, "the prior's weight in frames", type=bounded(float, 1e-3))
+    parser.option(
+        "--known-relevance", 100.0, "the same, for a language that the prior has", type=bounded(float, 1e-3)
+    )
     parser.add_argument("model", metavar="MODEL_OUT")
     parser.add_argument("accs", metavar="ACCS", nargs="+")
 
@@ -27,9 +32,11 @@ def add_arguments(parser: Parser) -> None:
 def run(args: Namespace) -> None:
     total = store.load_sum(args.accs, GmmStats)
     if args.prior:
-        prior = store.load(args.prior, GmmSystem).for_languages(total.languages)
+        prior = store.load(args.prior, GmmSystem)
+        relevance = np.where(np.isin(total.languages, prior.languages), args.known_relevance, args.relevance)
+        prior = prior.for_languages(total.languages)
         prior.check_fits(total.languages, total.stats)
-        model = replace(prior, gmms=map_update(prior.gmms, total.stats, args.relevance))
+        model = replace(prior, gmms=map_update(prior.gmms, total.stats, relevance))
     else:
         transform = read_matrix(args.transform) if args.transform else None
         model = GmmSystem(total.languages, ml_update(total.stats, args.variance_floor), transform)

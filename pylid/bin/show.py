@@ -73,7 +73,7 @@ def show_file(path: Path, key: str | None) -> Iterable[str]:
 
 
 def show_stored(path: Path, key: str | None) -> Iterable[str]:
-    value: object = store.load(path)
+    value = store.load(path, object)
     if not isinstance(value, Model):
         return describe.describe_value(path.name, value)
     if key is None:

@@ -8,6 +8,8 @@ from pylid.gmm.model import Gmms, Stats
 SPLIT_DEVIATIONS = 0.2  # how far each half of a split moves, in every dimension
 MIN_COUNT = 3.0  # a Gaussian with fewer frames has no usable variance
 SMALLEST_VARIANCE = 1e-6  # for a dimension that never changes
+VARIANCE_CAUTION = 4  # a variance needs this many times the frames that a mean needs
+MAP_FLOOR = 0.1  # of the prior's variance
 ITERATIONS_A_SPLIT = 4
 FRAMES_A_GAUSSIAN = 400  # while a mixture grows, more add time and nothing else
 
@@ -77,10 +79,24 @@ def grow(frames: np.ndarray, gaussians: int, variance_floor: float) -> Stats:
         gmms = ml_update(stats, variance_floor, min(2 * gmms.gaussians, gaussians))
 
 
-def map_update(prior: Gmms, stats: Stats, relevance: float) -> Gmms:
-    """Move each mean towards its data, as if the prior were `relevance` frames."""
-    means = (stats.sums + relevance * prior.means) / (stats.counts[..., None] + relevance)
-    return Gmms(prior.weights, means, prior.variances)
+def map_update(prior: Gmms, stats: Stats, relevance: np.ndarray | float) -> Gmms:
+    """Move each Gaussian towards its data, as if the prior were `relevance` frames (for each mixture).
+
+    With hours of speech this becomes ML; with seconds it stays the prior.
+    """
+    frames, counts = np.reshape(relevance, (-1, 1, 1)), stats.counts[..., None]
+    means = (stats.sums + frames * prior.means) / (counts + frames)
+    scatter, variance_frames = (
+        stats.squares - means * (2 * stats.sums - counts * means),
+        VARIANCE_CAUTION * frames,
+    )
+    variances = (scatter + variance_frames * prior.variances) / (counts + variance_frames)
+    weights = stats.counts + frames[..., 0] * prior.gaussians * prior.weights
+    return Gmms(
+        weights / weights.sum(axis=1, keepdims=True),
+        means,
+        np.maximum(variances, MAP_FLOOR * prior.variances),
+    )
 
 
 def automatic_size(language_frames: list[int], shared: bool) -> int:

@@ -72,9 +72,13 @@ class Gmms:
         return PackedGmms(panels, np.stack([one.bias for one in each]), self.gaussians)
 
 
-def average(gmms: Gmms) -> Gmms:
-    """One mixture in the middle of several whose Gaussians correspond, as those of one background model do."""
-    return Gmms(*(getattr(gmms, name).mean(axis=0, keepdims=True) for name in PARAMETERS))
+def blend(gmms: Gmms) -> Gmms:
+    """One mixture of the same size that belongs to no language: its Gaussians come from each in turn."""
+    gaussian = np.arange(gmms.gaussians)
+    weights, means, variances = (
+        getattr(gmms, name)[None, gaussian % len(gmms), gaussian] for name in PARAMETERS
+    )
+    return Gmms(weights / weights.sum(), means, variances)
 
 
 def stack(parts: list[Gmms]) -> Gmms:

@@ -35,9 +35,9 @@ class TransitionCounts(Additive):
     frames: float
 
 
-def estimate_transitions(counts: np.ndarray, weights: np.ndarray, smoothing: float) -> np.ndarray:
-    """ML, with `smoothing` frames a state that go where the mixture weights say."""
-    return (counts + smoothing * weights[:, None]) / (counts.sum(axis=2, keepdims=True) + smoothing)
+def estimate_transitions(counts: np.ndarray, prior: np.ndarray, smoothing: float) -> np.ndarray:
+    """ML, with `smoothing` frames a state that follow the prior: the mixture weights, or older transitions."""
+    return (counts + smoothing * prior) / (counts.sum(axis=2, keepdims=True) + smoothing)
 
 
 class _Work(NamedTuple):

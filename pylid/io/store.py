@@ -32,10 +32,12 @@ TYPES = {
     "Calibration": "backend.calibration",
     "Cepstral": "frontend.cepstral",
     "Checkpoint": "io.checkpoint",
+    "Counts": "hmm.ngrams",
     "DiscriminativeStats": "systems.gmm",
     "Encoder": "frontend.encoder",
     "EnergyEndpointer": "frontend.endpoint",
     "ErgodicSystem": "systems.ergodic",
+    "Examples": "systems.pprlm",
     "FullStats": "gmm.hlda",
     "GmmStats": "systems.gmm",
     "GmmSystem": "systems.gmm",
@@ -45,9 +47,19 @@ TYPES = {
     "MmiStats": "gmm.mmi",
     "Model": "model",
     "Network": "backend.network",
+    "Ngrams": "hmm.ngrams",
+    "PathStats": "hmm.training",
+    "PhoneEndpointer": "frontend.phone_endpoint",
+    "PhoneStats": "systems.ppr",
+    "PprSystem": "systems.ppr",
+    "PprlmSystem": "systems.pprlm",
     "PretrainedStats": "systems.pretrained",
     "PretrainedSystem": "systems.pretrained",
+    "Recogniser": "hmm.recogniser",
+    "Ridge": "hmm.ridge",
     "Stats": "gmm.model",
+    "TokenStats": "systems.pprlm",
+    "Tokeniser": "systems.pprlm",
     "TransitionCounts": "hmm.ergodic",
     "Vtln": "frontend.vtln",
 }
@@ -92,8 +104,8 @@ def _encode(value: Any, arrays: Arrays) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def load(path: PathLike, *kinds: type[Stored]) -> Stored:
-    """What `save` wrote, which must be one of `kinds` if any are given."""
+def load(path: PathLike, kind: type[Stored], *other_kinds: type) -> Stored:
+    """What `save` wrote, which must be of a kind that is named."""
     name = os.fspath(path)
     with open(name, "rb") as file:  # noqa: PTH123
         if file.read(2) != b"PK":
@@ -117,8 +129,8 @@ def load(path: PathLike, *kinds: type[Stored]) -> Stored:
             raise PylidError(
                 f"{name}: is damaged or cut short ({cause}); copy it again, or train it again"
             ) from None
-    if kinds and not isinstance(value, kinds):
-        wanted = " or ".join(kind.__name__ for kind in kinds)
+    if not isinstance(value, (kind, *other_kinds)):
+        wanted = kind.__name__
         hint = ", such as exp/final.lid" if wanted == "Model" else ""
         raise PylidError(f"{name}: holds a {type(value).__name__}; give a {wanted}{hint}")
     return value
@@ -126,7 +138,7 @@ def load(path: PathLike, *kinds: type[Stored]) -> Stored:
 
 def load_with(path: PathLike, method: str, expected: str) -> Any:
     """A part of any type that has this method."""
-    value: Any = load(path)
+    value = load(path, object)
     if not hasattr(value, method):
         raise PylidError(f"{path}: holds a {type(value).__name__}; give {expected}")
     return value

@@ -10,11 +10,11 @@ from pylid.additive import Additive
 from pylid.errors import PylidError
 from pylid.gmm.likelihood import checked_frames, mean_log_likelihoods
 from pylid.gmm.mmi import MmiStats
-from pylid.gmm.model import Gmms, Stats, average, stack
+from pylid.gmm.model import Gmms, Stats, blend, stack
 from pylid.native.matmul import Packed, matmul, pack
 
 STREAM = "feats"
-POOLED = ("all",)  # the languages of a background model
+POOLED = ("(all)",)  # the languages of a background model; no label has brackets
 
 
 class Projection:
@@ -48,9 +48,9 @@ class GmmSystem:
         return mean_log_likelihoods(self.gmms, self.project(features[STREAM]))[None]
 
     def for_languages(self, languages: tuple[str, ...]) -> "GmmSystem":
-        """Priors for MAP. A language that the model lacks starts from the mean of those that it has."""
+        """Priors for MAP. A language that the model lacks starts from a blend of those that it has."""
         parts = [
-            self.gmms.select([self.languages.index(name)]) if name in self.languages else average(self.gmms)
+            self.gmms.select([self.languages.index(name)]) if name in self.languages else blend(self.gmms)
             for name in languages
         ]
         return GmmSystem(languages, stack(parts), self.transform)

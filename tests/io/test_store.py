@@ -51,7 +51,7 @@ def test_a_newer_file_asks_for_an_upgrade(path, old, new):
     store.save(path, SYSTEM)
     rewrite(path, store.INDEX, lambda content: content.replace(old, new))
     with pytest.raises(PylidError, match=r"newer pylid.*upgrade"):
-        store.load(path)
+        store.load(path, object)
 
 
 def test_pickles_and_false_sizes_are_refused(path):
@@ -64,7 +64,7 @@ def test_pickles_and_false_sizes_are_refused(path):
         store.save(path, SYSTEM)
         rewrite(path, "0.npy", change)
         with pytest.raises(PylidError, match="wrong header"):
-            store.load(path)
+            store.load(path, object)
 
 
 def test_the_wrong_kind_is_named(path):
@@ -79,5 +79,5 @@ def test_equal_arrays_are_stored_once_and_the_bytes_repeat(path):
     with zipfile.ZipFile(path) as archive:
         assert len(archive.namelist()) == 4
         assert json.loads(archive.read(store.INDEX))["version"] == store.FORMAT_VERSION
-    store.save(path, store.load(path))
+    store.save(path, store.load(path, object))
     assert path.read_bytes() == first
