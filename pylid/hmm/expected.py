@@ -1,4 +1,4 @@
-"""A stretch of speech as one long vector: how often a recogniser's units are expected in it, and how they sound.
+"""Speech as one long vector: how often a recogniser's units are expected in it, and how they sound.
 
 Posteriors take the place of a best path, whose errors would drown the little that a few seconds tell.
 """
@@ -70,7 +70,7 @@ def part_widths(recogniser: Recogniser) -> tuple[int, ...]:
 
 
 def describe(recogniser: Recogniser, frames: np.ndarray) -> np.ndarray:
-    """The parts, joined: each state's shift from its mean, then the shares of the Gaussians and of pairs of units.
+    """Each state's shift from its mean, then the shares of the Gaussians and of pairs of units.
 
     Shares enter by their square roots, which makes rare and common ones equally noisy.
     """

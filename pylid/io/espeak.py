@@ -15,6 +15,7 @@ from pylid.errors import PylidError
 WAV_HEADER_BYTES = 44
 SAMPLE_RATE_FIELD = slice(24, 28)
 AMPLITUDE = 50  # half of espeak-ng's default, at which its louder variants reach full scale
+NOT_PHONES = r"[ˈˌ\d.\"^?-]"  # stress, tones, and marks of espeak-ng's own that have no IPA
 INSTALL_COMMANDS = {
     "apt-get": "sudo apt-get install espeak-ng",
     "dnf": "sudo dnf install espeak-ng",
@@ -81,14 +82,39 @@ def speak(text: str, language: str, voice: Voice) -> tuple[np.ndarray, int]:
     return samples, int.from_bytes(wav[SAMPLE_RATE_FIELD], "little")
 
 
+def _readings(words: Sequence[str], language: str, *notation: str) -> list[str]:
+    # Even when quiet it synthesises, so the fastest speech is the quickest way to the phones.
+    options = ["-v", voice_files()[language], "-q", *notation, "-z", "-s", "449"]
+    return _run(options, "".join(f"{word}\n" for word in words)).decode(errors="replace").splitlines()
+
+
 def native_words(words: Sequence[str], language: str) -> list[str]:
     """The words that the voice reads by its own rules, with no switch such as `(en)` to another's."""
-    # Even when quiet it synthesises, so the fastest speech is the quickest way to the phones.
-    options = ["-v", voice_files()[language], "-q", "-x", "-z", "-s", "449"]
-    output = _run(options, "".join(f"{word}\n" for word in words))
-    readings = output.decode(errors="replace").splitlines()
+    readings = _readings(words, language, "-x")
     if len(readings) != len(words):
         raise PylidError(f"espeak-ng's voice for {language} does not read a word a line; leave it out")
     return [
         word for word, phones in zip(words, readings, strict=True) if phones.strip() and "(" not in phones
     ]
+
+
+def voice_for(language: str) -> str | None:
+    """The code in `voice_files` for a label such as de, en-GB or sv_SE, if espeak-ng is there and has one."""
+    if not shutil.which("espeak-ng"):
+        return None
+    code = language.lower().replace("_", "-")
+    return next((each for each in (code, code.partition("-")[0]) if each in voice_files()), None)
+
+
+def pronounce(words: Sequence[str], language: str) -> dict[str, tuple[str, ...]]:
+    """IPA phones without stress. Words that are read in another language, or in parts, are left out."""
+    readings = _readings(words, language, "--ipa", "--sep=_")
+    if len(readings) != len(words):  # some word became several clauses
+        middle = len(words) // 2
+        return pronounce(words[:middle], language) | pronounce(words[middle:], language) if middle else {}
+    phones = (re.sub(NOT_PHONES, "", reading).replace("_", " ").split() for reading in readings)
+    return {
+        word: tuple(its)
+        for word, reading, its in zip(words, readings, phones, strict=True)
+        if its and "(" not in reading
+    }

@@ -1,0 +1,84 @@
+"""Ridge regression from long vectors to languages.
+
+With more dimensions than examples it is solved among the examples. It learns to ignore the directions in
+which one language's speakers and channels differ, which counting n-grams cannot.
+"""
+
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pylid.backend.metrics import balanced_weights
+
+BLOCK_COLUMNS = 2048  # the examples stay in float16, and this many columns are widened at once
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """A vector is centred, and each of its parts is brought to the same length."""
+
+    widths: tuple[int, ...]
+    centre: np.ndarray
+    weights: np.ndarray  # (languages, columns), in float16
+    bias: np.ndarray
+
+    @functools.cached_property
+    def _weights(self) -> np.ndarray:
+        return self.weights.astype(np.float32)
+
+    def score(self, vector: np.ndarray) -> np.ndarray:
+        centred = vector - self.centre
+        for part in np.split(centred, np.cumsum(self.widths)[:-1]):
+            part /= np.sqrt(len(self.widths) * (part @ part) + 1e-12)
+        return self._weights @ centred + self.bias
+
+    def for_languages(self, places: Sequence[int], languages: int) -> "Ridge":
+        """Its languages at those places among more, of which it knows nothing."""
+        weights, bias = np.zeros((languages, len(self.centre)), np.float16), np.zeros(languages)
+        weights[places], bias[places] = self.weights, self.bias
+        return replace(self, weights=weights, bias=bias)
+
+
+def untrained(widths: tuple[int, ...], vectors: Sequence[np.ndarray], languages: int) -> Ridge:
+    centre = sum(each.sum(axis=0, dtype=float) for each in vectors) / sum(map(len, vectors))
+    return Ridge(
+        widths, np.float32(centre), np.zeros((languages, sum(widths)), np.float16), np.zeros(languages)
+    )
+
+
+def _blocks(ridge: Ridge, vectors: Sequence[np.ndarray]) -> Iterator[tuple[slice, np.ndarray]]:
+    """The examples as `Ridge.score` sees them, some columns at a time."""
+
+    def centred(columns: slice) -> np.ndarray:
+        return (
+            np.concatenate([each[:, columns] for each in vectors], dtype=np.float32) - ridge.centre[columns]
+        )
+
+    for end, width in zip(np.cumsum(ridge.widths), ridge.widths, strict=True):
+        spans = [slice(at, min(at + BLOCK_COLUMNS, end)) for at in range(end - width, end, BLOCK_COLUMNS)]
+        squares = sum(np.einsum("ij,ij->i", block, block) for block in map(centred, spans))
+        scale = 1 / np.sqrt(len(ridge.widths) * squares + 1e-12)[:, None]
+        for columns in spans:
+            yield columns, centred(columns) * scale
+
+
+def fit_ridge(
+    prior: Ridge, vectors: Sequence[np.ndarray], labels: np.ndarray, worth: np.ndarray, penalty: float
+) -> Ridge:
+    """Move the prior's weights as little as will explain the examples, which come in batches of rows.
+
+    Languages count equally, and within one the examples count by their `worth`.
+    """
+    errors = np.eye(len(prior.bias))[labels]
+    gram = np.ones((len(labels), len(labels)), np.float32)  # the ones are the bias's input
+    for columns, block in _blocks(prior, vectors):
+        gram += block @ block.T
+        errors -= block @ prior._weights[:, columns].T
+    gram[np.diag_indices_from(gram)] += penalty / (len(labels) * balanced_weights(labels, worth))
+    shares = np.linalg.solve(gram, np.float32(errors - prior.bias)).T
+    weights = prior._weights.copy()
+    for columns, block in _blocks(prior, vectors):
+        weights[:, columns] += shares @ block
+    return replace(prior, weights=weights.astype(np.float16), bias=prior.bias + shares.sum(axis=1))

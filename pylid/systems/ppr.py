@@ -1,0 +1,120 @@
+"""Parallel phone recognition (Timoshenko, section 2): the system ppr-min, and the input of ppr."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pylid.additive import Additive
+from pylid.errors import PylidError
+from pylid.frontend.cepstral import Cepstral
+from pylid.hmm.recogniser import Recogniser, Recognition, zero_gram
+from pylid.hmm.training import PathStats
+from pylid.systems.gmm import POOLED
+
+STREAM = "mfcc"
+
+
+class _LastTrial(threading.local):
+    """Remembers one trial's best paths, so that systems with the same recognisers decode it once."""
+
+    frames: np.ndarray | None = None
+
+    def __call__(self, recogniser: Recogniser, frames: np.ndarray) -> Recognition:
+        if frames is not self.frames:
+            self.frames, self._paths = frames, dict[tuple[float, ...], tuple[Recogniser, Recognition]]()
+        # Systems that were loaded from one file share their arrays. The entry keeps those alive.
+        key = id(recogniser.gmms.means), id(recogniser.bigram), recogniser.lm_weight
+        if key not in self._paths:
+            self._paths[key] = recogniser, recogniser.recognise(frames)
+        return self._paths[key][1]
+
+
+recognise_once = _LastTrial()
+
+
+@dataclass(frozen=True)
+class PprSystem:
+    languages: tuple[str, ...]  # POOLED for one recogniser of all speech
+    recognisers: tuple[Recogniser, ...]
+    front_end: Cepstral  # so that another run can make features that fit
+    seed: Recogniser | None = None  # where a new language starts
+    streams = (STREAM,)
+
+    def __post_init__(self) -> None:
+        if len(self.languages) != len(self.recognisers):
+            raise ValueError("the languages and their recognisers do not fit each other")
+
+    def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
+        """The paper's normalised score, negated: a frame's best state is the best in any recogniser."""
+        frames = features[STREAM]
+        paths = [recognise_once(recogniser, frames) for recogniser in self.recognisers]
+        ceiling = np.max([path.best for path in paths], axis=0).sum(dtype=float)
+        return (np.array([[path.log_likelihood for path in paths]]) - ceiling) / len(frames)
+
+    def owner(self, language: str) -> str:
+        """Whose recogniser hears a language."""
+        if self.languages != POOLED and language not in self.languages:
+            raise PylidError(
+                f"the model has no recogniser for {language}; it has {', '.join(self.languages)}"
+            )
+        return POOLED[0] if self.languages == POOLED else language
+
+    def recogniser(self, language: str) -> Recogniser:
+        return self.recognisers[self.languages.index(self.owner(language))]
+
+    @property
+    def multilingual(self) -> Recogniser:
+        """The recogniser for speech in any language."""
+        if len(self.recognisers) > 1 and self.seed is None:
+            raise PylidError("the model has no seed; give one that run.sh trained, or exp/seed/final.mdl")
+        return self.seed or self.recognisers[0]
+
+    def as_seed(self) -> "PprSystem":
+        return PprSystem(POOLED, (self.multilingual,), self.front_end)
+
+    def for_languages(self, languages: tuple[str, ...], zero_grams: bool = False) -> "PprSystem":
+        """Priors for adaptation. A new language starts from the seed, which transcribes with a zero-gram."""
+        if self.languages != POOLED:
+            check_has_languages(languages, self.languages)
+
+        def start(language: str) -> Recogniser:
+            if language in self.languages:
+                return self.recogniser(language)
+            seed = self.multilingual
+            return replace(seed, bigram=zero_gram(len(seed.phones))) if zero_grams else seed
+
+        seed = self.multilingual if self.languages == POOLED else self.seed
+        return PprSystem(languages, tuple(map(start, languages)), self.front_end, seed)
+
+
+def check_has_languages(given: tuple[str, ...], known: tuple[str, ...]) -> None:
+    if missing := sorted({*known} - {*given}):
+        raise PylidError(
+            f"the data has no {', '.join(missing)}; give some clips of every language of the model"
+        )
+
+
+@dataclass(frozen=True)
+class PhoneStats(Additive):
+    languages: tuple[str, ...]
+    paths: dict[str, PathStats]  # of the languages that the job heard
+    transcribed: int = 0  # clips
+    untranscribed: int = 0
+
+    def of(self, language: str, recogniser: Recogniser) -> PathStats:
+        stats = self.paths.get(language)
+        if stats is None or stats.gaussians.sums.shape != recogniser.gmms.means.shape:
+            raise PylidError(
+                f"the statistics do not fit the recogniser of {language}; give those of every job"
+            )
+        return stats
+
+    def summary(self) -> str:
+        frames = sum(each.gaussians.frames for each in self.paths.values())
+        objective = sum(each.gaussians.objective for each in self.paths.values()) / max(frames, 1)
+        return (
+            f"{self.transcribed} clips aligned to their text and {self.untranscribed} decoded, "
+            f"{frames:.0f} frames, log-likelihood {objective:.4f} a frame"
+        )

@@ -1,0 +1,158 @@
+"""The system `pprlm`: recognisers turn speech into tokens, and each language has models of those tokens."""
+
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pylid.additive import Additive
+from pylid.errors import PylidError
+from pylid.frontend.cuts import Trial
+from pylid.hmm import expected
+from pylid.hmm.ngrams import Counts, Ngrams, trigram_keys
+from pylid.hmm.recogniser import Recogniser
+from pylid.hmm.ridge import Ridge, fit_ridge, untrained
+from pylid.systems.ppr import STREAM, check_has_languages, recognise_once
+
+SEGMENT_FRAMES = 1500  # the most that one vector describes
+HALF_WORTH_FRAMES = 300  # a vector of this little speech counts half
+HELD_CLIPS = 500  # whose n-grams are counted at once
+
+
+def segments(frames: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(frames, -(-len(frames) // SEGMENT_FRAMES))
+
+
+def choose_examples(clips: Sequence[Trial], most: int) -> Counter[str]:
+    """How many of its first segments each clip gives. Languages get equal shares, and clips take turns."""
+    turns = sorted(
+        (turn, zlib.crc32(ascii(clip.key).encode()), clip.key, clip.language)
+        for clip in clips
+        for turn in range(-(-clip.frames // SEGMENT_FRAMES))
+    )
+    share, taken, chosen = most / len({clip.language for clip in clips}), Counter[str](), Counter[str]()
+    for *_, key, language in turns:
+        taken[language] += 1
+        chosen[key] += taken[language] <= max(share, 1)
+    return chosen
+
+
+@dataclass(frozen=True)
+class Tokeniser:
+    recogniser: Recogniser
+    ngrams: Ngrams  # of its best path
+    discriminative: bool  # whether its expected counts are classified too
+    classifier: Ridge | None = None  # once trained
+
+
+@dataclass(frozen=True)
+class PprlmSystem:
+    languages: tuple[str, ...]  # none before training
+    tokenisers: tuple[Tokeniser, ...]
+    streams = (STREAM,)
+
+    def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
+        """A view for each order of n-gram, averaged over the tokenisers, and then one for each classifier."""
+        frames, ngrams, classified = features[STREAM], [], []
+        for each in self.tokenisers:
+            ngrams.append(
+                each.ngrams.log_probabilities(recognise_once(each.recogniser, frames).phones).sum(axis=1)
+            )
+            if each.classifier:
+                vectors = (expected.describe(each.recogniser, segment) for segment in segments(frames))
+                classified.append(np.mean([each.classifier.score(vector) for vector in vectors], axis=0))
+        return np.vstack([np.mean(ngrams, axis=0) / len(frames), *classified])
+
+
+@dataclass(frozen=True)
+class Examples:
+    """One job's segments."""
+
+    labels: np.ndarray
+    frames: np.ndarray
+    vectors: dict[str, np.ndarray]  # by the tokeniser's number
+
+
+@dataclass(frozen=True)
+class TokenStats(Additive):
+    languages: tuple[str, ...]
+    trigrams: dict[str, Counts]  # by the tokeniser's number
+    examples: dict[str, Examples]  # by job
+
+
+class TokenAccumulator:
+    def __init__(self, system: PprlmSystem, languages: tuple[str, ...]) -> None:
+        check_has_languages(languages, system.languages)
+        self._languages = languages
+        self._tokenisers = {str(number): each for number, each in enumerate(system.tokenisers)}
+        self._trigrams = dict.fromkeys(self._tokenisers, Counts.of(np.zeros(0, int)))
+        self._held: dict[str, list[np.ndarray]] = defaultdict(list)
+        self._vectors: dict[str, list[np.ndarray]] = defaultdict(list)
+        self._segments: list[tuple[int, int]] = []
+
+    def count(self, language: int, frames: np.ndarray) -> None:
+        for name, tokeniser in self._tokenisers.items():
+            self._held[name].append(trigram_keys(tokeniser.recogniser.recognise(frames).phones, language))
+            if len(self._held[name]) == HELD_CLIPS:
+                self._flush(name)
+
+    def _flush(self, name: str) -> None:
+        self._trigrams[name] += Counts.of(np.concatenate(self._held.pop(name)))
+
+    def add_example(self, language: int, segment: np.ndarray) -> None:
+        self._segments.append((language, len(segment)))
+        for name, tokeniser in self._tokenisers.items():
+            if tokeniser.discriminative:
+                self._vectors[name].append(expected.describe(tokeniser.recogniser, segment))
+
+    def stats(self, job: str) -> TokenStats:
+        for name in list(self._held):
+            self._flush(name)
+        labels, frames = np.array(self._segments, int).reshape(-1, 2).T
+        vectors = {name: np.array(self._vectors.pop(name)) for name in list(self._vectors)}
+        return TokenStats(self._languages, self._trigrams, {job: Examples(labels, frames, vectors)})
+
+
+def _fit_classifier(
+    tokeniser: Tokeniser,
+    name: str,
+    batches: Sequence[Examples],
+    places: list[int],
+    count: int,
+    penalty: float,
+) -> Ridge:
+    vectors = [batch.vectors[name] for batch in batches]
+    labels, frames = (
+        np.concatenate([getattr(batch, field) for batch in batches]) for field in ("labels", "frames")
+    )
+    if tokeniser.classifier:
+        prior = tokeniser.classifier.for_languages(places, count)
+    else:
+        prior = untrained(expected.part_widths(tokeniser.recogniser), vectors, count)
+    return fit_ridge(prior, vectors, labels, frames / (frames + HALF_WORTH_FRAMES), penalty)
+
+
+def estimate(system: PprlmSystem, stats: TokenStats, penalty: float) -> PprlmSystem:
+    """Add to what the system knows: nothing yet, or another channel, or fewer languages."""
+    batches = [batch for batch in stats.examples.values() if len(batch.labels)]
+    if (
+        len(stats.trigrams) != len(system.tokenisers)
+        or not {*system.languages} <= {*stats.languages}
+        or not batches
+    ):
+        raise PylidError(
+            "the statistics do not fit the model; give every job's, and the model that they used"
+        )
+    places, count = [stats.languages.index(language) for language in system.languages], len(stats.languages)
+    trained = []
+    for number, each in enumerate(system.tokenisers):
+        ngrams = each.ngrams.for_languages(places, count).with_counts(stats.trigrams[str(number)])
+        classifier = (
+            _fit_classifier(each, str(number), batches, places, count, penalty)
+            if each.discriminative
+            else None
+        )
+        trained.append(replace(each, ngrams=ngrams, classifier=classifier))
+    return PprlmSystem(stats.languages, tuple(trained))

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Trains the system pprlm over the --tokenisers, each EXP/<name>/final.mdl; learns EXP/units if they include it.
+# With --init, adapts that system to TRAIN instead, which has all of its languages and perhaps new ones.
+#
+# usage: steps/train_pprlm.sh [OPTION...] TRAIN EXP DIR
+#  e.g.: steps/train_pprlm.sh --tokenisers seed,units,ppr data/train exp exp/pprlm
+#        steps/train_pprlm.sh --init old/exp/pprlm/final.mdl data/train exp exp/pprlm
+init=''
+settings=(tokenisers units units_iterations ngram_order ngram_smoothing ridge_penalty ridge_examples) options=(init)
+# shellcheck source=utils/step.sh
+. "$(dirname -- "$0")/../utils/step.sh"
+read_step_arguments train exp dir -- "$@"
+
+models=()
+[[ $init ]] || for name in ${tokenisers//,/ }; do
+  models+=("$exp/$name/final.mdl")
+  [[ $name != units ]] || run steps/train_phones.sh --pooled true --seed-units "$units" \
+    --phone-iterations "$units_iterations" "$train" "$exp/mfcc" "$exp/units"
+done
+
+begin_step "$train/mfcc.scp" "${models[@]}" ${init:+"$init"} -- "$dir/final.mdl"
+start=${init:-$dir/tmp/0.mdl}
+[[ $init ]] || run_one start pprlm-init --order="$ngram_order" --smoothing="$ngram_smoothing" "$start" "${models[@]}"
+gather gather pprlm-acc-stats --examples="$ridge_examples" "$start" "$train"
+update estimate pprlm-est --penalty="$ridge_penalty" "$start" "$dir/final.mdl"
+end_step
