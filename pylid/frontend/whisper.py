@@ -1,8 +1,8 @@
 """Whisper's encoder, and the first step of its decoder, at which it names the language.
 
 Whisper pads every clip to 30 s. The padding is most of its cost, yet it cannot just be left out: attention
-rests there when it has nothing to look at. So a sample of silent tokens goes through the encoder once,
-and their keys and values stand in for the padding of every clip.
+rests there when it has nothing to look at. So a window of silence goes through the encoder once,
+and a sample of its keys and values stands in for the padding of every clip.
 """
 
 from collections.abc import Callable, Container
@@ -202,10 +202,14 @@ class Whisper:
         return second(first(frames))
 
     def _encode_silence(self) -> tuple[list[np.ndarray], np.ndarray]:
-        """Each layer's projections of the silent tokens, and the encoder's output for them."""
+        """Each layer's projections of the silent tokens, and the encoder's output for them.
+
+        They are encoded among all their neighbours: by themselves they would mislead whisper-tiny.
+        """
         _, inner, _ = self._convolve(np.full((6, self.architecture.bands), SILENCE_LEVEL, np.float32))
-        tokens, projections = inner + self.positions[self.silent_positions], []
+        tokens, projections = inner + self.positions, []
         for layer in self.layers:
-            projections.append(layer.project(tokens))
-            layer(tokens, projections[-1], np.zeros(len(tokens)))
-        return projections, normalise(tokens)
+            projected = layer.project(tokens)
+            projections.append(projected[self.silent_positions])
+            layer(tokens, projected, np.zeros(len(tokens)))
+        return projections, normalise(tokens[self.silent_positions])

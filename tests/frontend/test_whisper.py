@@ -63,8 +63,8 @@ def test_hearing_matches_the_slow_twin(twins, length):
         slow.weights["encoder.embed_positions.weight"],
     )
     silent = np.arange(SILENCE_STEP // 2, POSITIONS, SILENCE_STEP)
-    silence, _ = slow.encode(slow.convolve(np.full((20, 80), SILENCE_LEVEL))[5] + positions[silent])
-    padding = [stage[silent >= count].repeat(SILENCE_STEP, axis=0) for stage in silence]
+    silence, _ = slow.encode(slow.convolve(np.full((20, 80), SILENCE_LEVEL))[5] + positions)
+    padding = [stage[silent[silent >= count]].repeat(SILENCE_STEP, axis=0) for stage in silence]
     stages, hiddens = slow.encode(slow.convolve(log_mel(samples, 80, 2 * count)) + positions[:count], padding)
     state, logits = slow.decode(np.vstack([stages[-1], padding[-1]]))
 
