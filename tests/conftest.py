@@ -1,3 +1,4 @@
+import fcntl
 import os
 import subprocess
 import sys
@@ -5,6 +6,8 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests import toy
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -40,3 +43,46 @@ def pylid():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def once(tmp_path_factory):
+    """once(name, make) fills a folder a single time, however many processes run the tests."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base
+
+    def folder(name, make):
+        with (base / f"{name}.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (base / f"{name}.made").exists():
+                make(base / name)
+                (base / f"{name}.made").touch()
+        return base / name
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def corpus(once):
+    return once("toy corpus (it's $HOME)", toy.make_corpus) / "corpus.tsv"
+
+
+@pytest.fixture(scope="session")
+def trained(once, corpus):
+    """A work directory with every default system and MCE. Tests only read it."""
+    systems = "ml mce ehmm hlda-ehmm fusion"
+    return once(
+        "toy work (JOB, it's $HOME)",
+        lambda work: toy.recipe(work, "--corpus", corpus, "--systems", systems, *toy.QUICK),
+    )
+
+
+@pytest.fixture(scope="session")
+def model_file(trained):
+    return trained / "exp/final.lid"
+
+
+@pytest.fixture(scope="session")
+def kaldi(shared):
+    """The folder of real Kaldi's programs, which `utils/check.sh --full` installs."""
+    return Path(os.environ.get("PYLID_KALDI", toy.ROOT / ".peers/kaldi/bin"))

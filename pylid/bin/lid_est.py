@@ -18,7 +18,7 @@ from pylid.systems.gmm import GmmStats, GmmSystem
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.option("--variance-floor", 0.01, "as a share of the data's variance", type=bounded(float, 0, 1))
+    parser.option("--variance-floor", 0.3, "as a share of the data's variance", type=bounded(float, 0, 1))
     parser.option("--transform", "", "the matrix that was applied to the features, for ML", metavar="FILE")
     parser.option("--prior", "", "adapt this model by MAP", metavar="MODEL")
     parser.option("--relevance", 16.0, "the prior's weight in frames", type=bounded(float, 1e-3))

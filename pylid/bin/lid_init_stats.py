@@ -33,7 +33,7 @@ def add_arguments(parser: Parser) -> None:
         type=bounded(int, 0, MAX_GAUSSIANS),
     )
     parser.option("--pooled", False, "grow one background model for all the languages")
-    parser.option("--variance-floor", 0.01, "as a share of the data's variance", type=bounded(float, 0, 1))
+    parser.option("--variance-floor", 0.3, "as a share of the data's variance", type=bounded(float, 0, 1))
     parser.option("--transform", "", "a matrix to apply to the features", metavar="FILE")
     parser.add_argument("data", metavar="DATA")
     parser.add_argument("accs", metavar="ACCS")

@@ -22,7 +22,7 @@ from pylid.systems.gmm import DiscriminativeStats, GmmSystem
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.option("--smoothing", 2.0, "E: D is at least this many denominator counts", type=bounded(float, 0))
+    parser.option("--smoothing", 1.0, "E: D is at least this many denominator counts", type=bounded(float, 0))
     parser.option("--inertia", 0.0, "frames added to every D", type=bounded(float, 0))
     for name in ("model", "row", "model_out"):
         parser.add_argument(name, metavar=name.upper())

@@ -1,0 +1,121 @@
+"""Our Kaldi-named programs beside the real ones, on real speech."""
+
+import subprocess
+
+import numpy as np
+import pytest
+
+from pylid.io.audio import Source, read_audio, write_audio
+from pylid.io.kaldi_gmm import read_accs, read_gmm, write_gmm
+from pylid.io.tables import read_entries
+
+pytestmark = pytest.mark.full
+
+
+@pytest.fixture(scope="module")
+def work(shared, kaldi, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kaldi")
+    for rate in (8000, 16000):
+        lines = []
+        for number, path in enumerate(sorted((shared / "speech/voxlingua107/de").iterdir())[:12]):
+            write_audio(folder / f"{rate}-{number}.wav", read_audio(Source(str(path)), rate), rate)
+            lines.append(
+                f"clip{number:02} " + ("{}", "cat {} |")[number % 2].format(folder / f"{rate}-{number}.wav")
+            )
+        (folder / f"{rate}.scp").write_text("\n".join(lines) + "\n")
+    for line in (
+        "compute-mfcc-feats --dither=0 --sample-frequency=8000 --subtract-mean=true scp:8000.scp ark:mfcc.ark",
+        "add-deltas-sdc --truncate=7 ark:mfcc.ark ark,scp:sdc.ark,sdc.scp",
+        "gmm-global-init-from-feats --num-gauss=50 --num-iters=4 ark:sdc.ark 0.gmm",
+    ):
+        subprocess.run(f"{kaldi}/{line}", shell=True, check=True, cwd=folder, capture_output=True)
+    return folder
+
+
+@pytest.fixture
+def both(work, kaldi, pylid):
+    """Runs one command line with each toolkit. `@` in it becomes `ours` or `theirs`."""
+
+    def run(line):
+        pylid(*line.replace("@", "ours").split(), cwd=work)
+        program, *arguments = line.replace("@", "theirs").split()
+        subprocess.run([kaldi / program, *arguments], check=True, cwd=work, capture_output=True)
+
+    return run
+
+
+def largest_difference(work):
+    ours, theirs = (dict(read_entries(f"ark:{work}/{name}.ark")) for name in ("ours", "theirs"))
+    assert {key: each.shape for key, each in ours.items()} == {
+        key: each.shape for key, each in theirs.items()
+    }
+    return max(abs(ours[key] - theirs[key]).max() for key in ours)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "scp:16000.scp",
+        "--sample-frequency=8000 scp:8000.scp",
+        "--sample-frequency=8000 --use-energy=false --num-ceps=7 --snip-edges=false --vtln-warp=0.88 scp:8000.scp",
+        "--vtln-warp=1.15 --window-type=hamming --low-freq=60 --high-freq=-200 --num-mel-bins=40 scp:16000.scp",
+        "--frame-length=20 --frame-shift=7 --remove-dc-offset=false --cepstral-lifter=0 --energy-floor=1e6 scp:16000.scp",
+    ],
+)
+def test_mfcc(both, work, options):
+    both(f"compute-mfcc-feats --dither=0 {options} ark:@.ark")
+    assert largest_difference(work) < 0.02
+
+
+@pytest.mark.parametrize("options", ["--truncate=7", "--delta-window=2 --block-shift=2 --num-blocks=4"])
+def test_sdc(both, work, options):
+    both(f"add-deltas-sdc {options} ark:mfcc.ark ark:@.ark")
+    assert largest_difference(work) < 1e-4
+
+
+@pytest.mark.parametrize("options", ["ark:@.ark", "--average=true ark,t:@.txt"])
+def test_likelihoods(both, work, options):
+    *flags, target = options.split()
+    both(f"gmm-global-get-frame-likes {' '.join(flags)} 0.gmm scp:sdc.scp {target}")
+    if flags:
+        np.testing.assert_allclose(
+            *(np.loadtxt(work / f"{name}.txt", usecols=1) for name in ("ours", "theirs")), atol=1e-3
+        )
+    else:
+        assert largest_difference(work) < 1e-3
+
+
+@pytest.mark.parametrize("binary", ["true", "false"])
+@pytest.mark.parametrize("options", ["", "--update-flags=vw --min-gaussian-occupancy=150 --min-variance=2"])
+def test_an_em_step_with_each_reading_the_others_files(both, work, binary, options):
+    both(f"gmm-global-acc-stats --binary={binary} 0.gmm ark:sdc.ark @.acc")
+    ours, theirs = (read_accs(f"{work}/{name}.acc") for name in ("ours", "theirs"))
+    np.testing.assert_allclose(ours.counts, theirs.counts, rtol=2e-3)
+    both(f"gmm-global-sum-accs --binary={binary} @.sum ours.acc theirs.acc")
+    both(f"gmm-global-est --binary={binary} {options} 0.gmm @.sum @.gmm")
+    ours, theirs = (read_gmm(f"{work}/{name}.gmm") for name in ("ours", "theirs"))
+    for name in ("weights", "means", "variances"):
+        np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), rtol=1e-3, atol=1e-3)
+    write_gmm(f"{work}/copy.gmm", theirs, binary == "true")
+    both("gmm-global-get-frame-likes copy.gmm ark:sdc.ark ark:@.ark")
+    assert largest_difference(work) < 1e-3
+
+
+@pytest.mark.parametrize(
+    "written", ["ark,scp:@.x,@.scp", "ark,t,scp:@.x,@.scp", "--compress=true ark,scp:@.x,@.scp"]
+)
+def test_each_reads_the_others_archives(both, work, written):
+    *flags, target = written.split()
+    both(f"copy-feats {' '.join(flags)} ark:mfcc.ark {target}")
+    for source in ("scp:ours.scp", "scp:theirs.scp", "ark:ours.x", "ark:theirs.x"):
+        both(f"copy-feats {source} ark:@.ark")
+        assert largest_difference(work) < 1e-4
+
+
+def test_kaldi_scores_the_recipes_features_with_its_gmms(both, work, pylid, trained):
+    pylid("extract-gmms", trained / "exp/mmi/final.mdl", work)
+    pylid("copy-feats", f"scp:{trained}/data/test/feats.scp", f"ark:{work}/test.ark")
+    both("gmm-global-get-frame-likes en.gmm ark:test.ark ark:@.ark")
+    scores = dict(read_entries(f"ark:{trained}/exp/mmi/scores/test/scores.ark"))
+    for key, likes in read_entries(f"ark:{work}/theirs.ark"):
+        assert likes.mean() == pytest.approx(scores[key][0, 1], abs=1e-3)
