@@ -56,6 +56,8 @@ def run_program(name: str, arguments: list[str]) -> int:
 def main(argv: list[str] | None = None) -> int:
     # Work is spread over jobs and threads of our own, so BLAS gets one thread.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Freeing one large block makes glibc keep its heap, and not fault it in again for every clip.
+    bytes(1 << 24)
     name, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
     if name in ("-h", "--help", "--version"):
         print(__version__ if name == "--version" else overview())

@@ -42,6 +42,8 @@ else
     "$PYLID_BIN/python" -m pip install --quiet --editable "$PYLID_ROOT" || die "pip could not install pylid; see its message above"
     printf %s "$wanted" >"$record"
   fi
+  # Hundreds of programs start; where Python may not write bytecode itself, each would compile it again.
+  python -m compileall -qq "$PYLID_ROOT/pylid" || true
 fi
 (($# == 0)) || pylid install-extras "$@"
 [[ " $* " != *" demo "* ]] || command -v espeak-ng >/dev/null || install_espeak

@@ -11,7 +11,7 @@ import numpy as np
 
 from pylid.frontend.mfcc import Filters, apply_filters, make_filters
 from pylid.frontend.spectrum import power_spectra
-from pylid.frontend.speech import FRAMING, Speech, runs, sample_spans, select_speech
+from pylid.frontend.speech import FRAMING, Speech, sample_spans, select_speech
 from pylid.native import simd
 from pylid.native.kernel import aligned_zeros, kernel
 from pylid.native.simd import LANES, load, store
@@ -19,6 +19,7 @@ from pylid.native.simd import LANES, load, store
 # Sixteen bands from 190 to 3,400 Hz, in bins of 31.25 Hz: a frame's levels are one vector.
 BAND_EDGES = (6, 10, 14, 18, 22, 27, 32, 38, 44, 51, 58, 66, 74, 82, 91, 100, 109)
 SMALLEST_PEAK = 1e-15  # its square is still a normal float32
+QUIET_PEAK = 0.01  # a quieter clip is turned up, to keep it clear of the floor on energies
 SMOOTHING = 2  # frames on each side
 BACKGROUND_FRAMES = 64  # a power of two. A level that a band holds this long is background
 RISE_DB = 4.5  # mean rise of the bands over their background; steady noise reaches 3.5
@@ -44,29 +45,24 @@ class EnergyEndpointer:
 def detect_speech(samples: np.ndarray) -> np.ndarray:
     """A flag for each of Kaldi's frames of 8 kHz samples: whether it is speech."""
     frames = FRAMING.count_frames(len(samples))
+    voiced, active, tones = np.zeros((3, frames), bool)
     peak = max(samples.max(), -samples.min()) if frames else 0
     if peak < SMALLEST_PEAK:
-        return np.zeros(frames, bool)
-    bands, tonal, power = _measure(samples / peak)
-    rise, level = np.empty((2, frames), np.float32)
-    padded_shape = (frames + 2 * BACKGROUND_FRAMES, LANES)
-    _rise_over_background(bands, aligned_zeros(*padded_shape), rise, level)
-
-    active = rise > RISE_DB
-    tones = _tones(active, tonal, power)
+        return voiced
+    bands, peaks = _measure(samples if QUIET_PEAK < peak <= 1 else samples / peak)
+    level = np.empty(frames, np.float32)
+    _rise_over_background(
+        bands, aligned_zeros(frames + 2 * BACKGROUND_FRAMES, LANES, cleared=False), active, level
+    )
+    _find_tones(peaks, active, np.zeros(frames, bool), tones)
     active &= ~tones
-    if active.any():
-        loud = np.sort(level[active])
+    if len(loud := np.sort(level[active])):
         active &= level > loud[len(loud) * 9 // 10] - RANGE_DB
-    sounds = runs(active)
-    sounds = sounds[sounds[:, 1] - sounds[:, 0] >= SHORTEST_SOUND]
-
-    voiced, kept = np.zeros(frames, bool), 0
-    for start, end in _bridge(sounds, LONGEST_PAUSE + 2 * MARGIN).tolist():
-        if _shape_change(bands[start:end], active[start:end]) > SHAPE_DB:
-            voiced[max(start - MARGIN, 0) : end + MARGIN] = True
-            kept += end - start
-    return voiced & ~tones if kept >= SHORTEST_SPEECH else np.zeros(frames, bool)
+    return (
+        voiced & ~tones
+        if _mark_segments(bands, active, voiced) >= SHORTEST_SPEECH
+        else np.zeros(frames, bool)
+    )
 
 
 def find_speech(samples: np.ndarray) -> np.ndarray:
@@ -84,38 +80,64 @@ def _band_filters() -> Filters:
     return make_filters((edges[:-1] <= bins) & (bins < edges[1:]), 0.0, 10 / np.log(10) * np.eye(LANES))
 
 
-def _measure(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each frame: its band levels in dB, whether it is tonal, and its power."""
+def _measure(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each frame's band levels in dB, and the three rows of `_two_peaks`."""
     bands, peaks = [], []
     for spectra in power_spectra(samples, FRAMING):
         bands.append(apply_filters(spectra, _band_filters()))
-        measures = np.empty((3, spectra.energy.size), np.float32)
-        _two_peaks(spectra.power, measures)
-        peaks.append(measures[:, : spectra.frames])
-    power, share, pitch = np.concatenate(peaks, axis=1)
-    steady = np.zeros(len(pitch), bool)
-    steady[1:-1] = np.maximum(abs(pitch[1:-1] - pitch[:-2]), abs(pitch[1:-1] - pitch[2:])) < TONE_DRIFT
-    return np.concatenate(bands), steady & (share > TONE_SHARE), power
+        peaks.append(np.empty((3, spectra.energy.size), np.float32))
+        _two_peaks(spectra.power, peaks[-1])
+    return np.concatenate(bands), np.concatenate(peaks, axis=1)
 
 
-def _bridge(spans: np.ndarray, gap: int) -> np.ndarray:
-    """Join spans that are at most `gap` apart."""
-    keep = np.ones(spans.shape, bool)
-    keep[1:, 0] = keep[:-1, 1] = spans[1:, 0] - spans[:-1, 1] > gap
-    return spans[keep].reshape(-1, 2)
+def _next_stretch(flags: np.ndarray, at: int, shortest: int, gap: int) -> tuple[int, int]:
+    """From `at` on, the first runs of `shortest` flags or more, joined over gaps. At the end, it is empty."""
+    start = end = len(flags)
+    while at < len(flags) and at - end <= gap:
+        first = at
+        while at < len(flags) and flags[at]:
+            at += 1
+        if at - first >= shortest:
+            start, end = min(start, first), at
+        at += 1
+    return start, end
 
 
-def _tones(active: np.ndarray, tonal: np.ndarray, power: np.ndarray) -> np.ndarray:
+@kernel
+def _mark_segments(bands: np.ndarray, active: np.ndarray, voiced: np.ndarray) -> float:
+    """Join sounds over short pauses, keep those whose spectrum changes, and count their frames."""
+    kept = end = 0
+    while end < len(active):
+        start, end = _next_stretch(active, end, SHORTEST_SOUND, LONGEST_PAUSE + 2 * MARGIN)
+        if end > start and _shape_change(bands[start:end], active[start:end]) > SHAPE_DB:
+            voiced[max(start - MARGIN, 0) : end + MARGIN] = True
+            kept += end - start
+    return kept
+
+
+@kernel
+def _find_tones(peaks: np.ndarray, active: np.ndarray, tonal: np.ndarray, tones: np.ndarray) -> None:
     """Tonal stretches that are long (ringing, holding), and sounds that are mostly tonal (keys, beeps)."""
-    tones = np.zeros_like(tonal)
-    stretches, sounds = runs(tonal), runs(active)
-    stretches = _bridge(stretches[stretches[:, 1] - stretches[:, 0] > 2], TONE_EDGE)
-    for start, end in stretches[stretches[:, 1] - stretches[:, 0] >= TONE_FRAMES].tolist():
-        tones[max(start - TONE_EDGE, 0) : end + TONE_EDGE] = True
-    balance = np.add.reduceat(np.where(tonal, power, -power) * (active & ~tones), sounds[:, 0])
-    for start, end in sounds[balance > 0].tolist():
-        tones[start:end] = True
-    return tones
+    power, share, pitch = peaks[0], peaks[1], peaks[2]
+    for t in range(1, len(tonal) - 1):
+        tonal[t] = (
+            share[t] > TONE_SHARE
+            and max(abs(pitch[t] - pitch[t - 1]), abs(pitch[t] - pitch[t + 1])) < TONE_DRIFT
+        )
+    end = 0
+    while end < len(tonal):
+        start, end = _next_stretch(tonal, end, 3, TONE_EDGE)
+        if end - start >= TONE_FRAMES:
+            tones[max(start - TONE_EDGE, 0) : end + TONE_EDGE] = True
+    end = 0
+    while end < len(active):
+        start, end = _next_stretch(active, end, 1, 0)
+        balance = 0.0
+        for t in range(start, end):
+            if not tones[t]:
+                balance += power[t] if tonal[t] else -power[t]
+        if balance > 0:
+            tones[start:end] = True
 
 
 @kernel
@@ -149,7 +171,7 @@ def _distance(bins: simd.Vector, k: int) -> simd.Vector:
 
 @kernel
 def _rise_over_background(
-    bands: np.ndarray, background: np.ndarray, rise: np.ndarray, level: np.ndarray
+    bands: np.ndarray, background: np.ndarray, active: np.ndarray, level: np.ndarray
 ) -> None:
     """Smooth `bands` in place. The background is their opening: a sliding minimum, then a sliding maximum."""
     frames, reach = len(bands), BACKGROUND_FRAMES
@@ -179,11 +201,10 @@ def _rise_over_background(
             )
     for t in range(frames):
         levels = load(bands, t * LANES)
-        rise[t] = simd.sum_lanes(levels - load(background, (t + reach) * LANES)) / LANES
+        active[t] = simd.sum_lanes(levels - load(background, (t + reach) * LANES)) / LANES > RISE_DB
         level[t] = simd.max_lanes(levels)
 
 
-@kernel
 def _shape_change(bands: np.ndarray, active: np.ndarray) -> float:
     """The standard deviation over time of the bands' levels about each frame's mean, in dB."""
     sums = squares = simd.splat(0.0)

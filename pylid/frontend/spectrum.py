@@ -1,7 +1,7 @@
 """Short-time power spectra as Kaldi frames and windows them, LANES frames at a time."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,9 +13,10 @@ from pylid.native.kernel import aligned_zeros, kernel
 from pylid.native.simd import LANES, fma, load, store
 from pylid.options import bounded, setting
 
+Complex = tuple[simd.Vector, simd.Vector]
 INT16_SCALE = 32768.0  # Kaldi computes on 16-bit sample values
 CHUNK_FRAMES = 1024  # their spectra stay in the second-level cache
-WINDOWS = {
+WINDOWS: dict[str, Callable[[int], np.ndarray]] = {
     "povey": lambda length: np.hanning(length) ** 0.85,
     "hamming": np.hamming,
     "hanning": np.hanning,
@@ -65,8 +66,7 @@ class _Plan(NamedTuple):
     preemphasis: float
     dc_weight: float
     window: np.ndarray
-    places: np.ndarray  # where each sample of a frame lies in the transposed signal
-    slots: np.ndarray  # and where it goes in the FFT's bit-reversed input
+    slots: np.ndarray  # where each sample of a frame goes in the FFT's bit-reversed input
     cosines: np.ndarray
     sines: np.ndarray
 
@@ -84,7 +84,6 @@ def _plan(framing: Framing) -> _Plan:
         float(framing.preemphasis_coefficient),
         framing.remove_dc_offset / framing.length,
         (INT16_SCALE * WINDOWS[framing.window_type](framing.length)).astype(np.float32),
-        sample % hop * (LANES + framing.length // hop) + sample // hop,
         (2 * reversed_pairs + sample % 2) * LANES,
         np.cos(angles).astype(np.float32),
         np.sin(angles).astype(np.float32),
@@ -96,8 +95,8 @@ def power_spectra(samples: np.ndarray, framing: Framing) -> Iterator[Spectra]:
     plan, total = _plan(framing), framing.count_frames(len(samples))
     samples = np.ascontiguousarray(samples, np.float32)
     lead = 0 if framing.snip_edges else framing.length // 2 - framing.hop // 2
-    transposed = np.empty((plan.hop, LANES + framing.length // plan.hop), np.float32)
-    work = aligned_zeros(framing.fft_size, LANES)
+    transposed = aligned_zeros(simd.round_up(framing.length, LANES), LANES, cleared=False)
+    work = aligned_zeros(max(framing.fft_size, LANES), LANES, cleared=False)[: framing.fft_size]
     for first in range(0, total, CHUNK_FRAMES):
         frames = min(CHUNK_FRAMES, total - first)
         blocks = -(-frames // LANES)
@@ -112,40 +111,37 @@ def _fill_spectra(
     samples: np.ndarray, start: int, plan: _Plan, transposed: np.ndarray, work: np.ndarray, out: Spectra
 ) -> None:
     for block in range(len(out.power)):
-        _transpose(samples, start + block * LANES * plan.hop, transposed)
+        _transpose(samples, start + block * LANES * plan.hop, plan.hop, transposed, work)
         _window(transposed, plan, work, out.energy[block])
         _complex_fft(work, plan)
         _real_power(work, plan, out.power[block])
 
 
-def _transpose(samples: np.ndarray, start: int, out: np.ndarray) -> None:
-    """Put hop after hop in columns: the same sample of consecutive frames is then one vector."""
-    hop, columns = out.shape
+def _transpose(samples: np.ndarray, start: int, hop: int, out: np.ndarray, spare: np.ndarray) -> None:
+    """Row n of `out` becomes sample n of LANES frames."""
     count = len(samples)
-    if start >= 0 and start + hop * columns <= count:
-        for column in range(columns):
-            source = samples[start + column * hop :]
-            for row in range(hop):
-                out[row, column] = source[row]
-    else:
-        for column in range(columns):
-            for row in range(hop):
-                index = start + column * hop + row
-                while index < 0 or index >= count:
-                    index = -index - 1 if index < 0 else 2 * count - 1 - index
-                out[row, column] = samples[index]
+    if start >= 0 and start + (LANES - 1) * hop + len(out) <= count:
+        for n in range(0, len(out), LANES):
+            simd.transpose(samples, start + n, hop, out, n * LANES, LANES, spare)
+        return
+    for lane in range(LANES):
+        for n in range(len(out)):
+            index = start + lane * hop + n
+            while index < 0 or index >= count:
+                index = -index - 1 if index < 0 else 2 * count - 1 - index
+            out[n, lane] = samples[index]
 
 
 def _window(transposed: np.ndarray, plan: _Plan, work: np.ndarray, energy_out: np.ndarray) -> None:
     zero = mean = energy = simd.splat(0.0)
-    for place in plan.places:
-        mean += load(transposed, place)
+    for n in range(len(plan.slots)):
+        mean += load(transposed, n * LANES)
     mean *= plan.dc_weight
     for row in range(len(work)):
         store(work, row * LANES, zero)
     previous = load(transposed, 0) - mean
-    for n in range(len(plan.places)):
-        current = load(transposed, plan.places[n]) - mean
+    for n in range(len(plan.slots)):
+        current = load(transposed, n * LANES) - mean
         energy = fma(current, current, energy)
         store(work, plan.slots[n], fma(previous, -plan.preemphasis, current) * plan.window[n])
         previous = current
@@ -153,38 +149,57 @@ def _window(transposed: np.ndarray, plan: _Plan, work: np.ndarray, energy_out: n
 
 
 def _complex_fft(work: np.ndarray, plan: _Plan) -> None:
-    """In place, radix 2. Even rows are real parts and odd rows imaginary."""
-    points = len(work) // 2
-    half = 1
-    while half < points:
-        for k in range(half):
-            cosine, sine = plan.cosines[k * (points // half)], plan.sines[k * (points // half)]
-            a = 2 * k * LANES
-            while a < 2 * points * LANES:
-                b = a + 2 * half * LANES
-                a_real, a_imag, b_real, b_imag = load(work, a), load(work, a + LANES), load(work, b), load(work, b + LANES)
-                real, imag = fma(b_real, cosine, b_imag * -sine), fma(b_real, sine, b_imag * cosine)
-                store(work, a, a_real + real)
-                store(work, a + LANES, a_imag + imag)
-                store(work, b, a_real - real)
-                store(work, b + LANES, a_imag - imag)
-                a += 4 * half * LANES
-        half *= 2
+    """In place. Even rows are real parts and odd rows imaginary. A pass does two radix-2 steps."""
+    points, span = len(work) // 2, 1
+    if simd.lowest_bit(points) % 2:
+        for at in range(0, points, 2):
+            first, second = _get(work, at), _get(work, at + 1)
+            _put_sum_and_difference(work, at, 1, first, second)
+        span = 2
+    while span < points:
+        for k in range(span):
+            angle = k * (points // (2 * span))
+            inner, outer = _twiddle(plan, 2 * angle), _twiddle(plan, angle)
+            at = k
+            while at < points:
+                a, b = _butterfly(_get(work, at), _times(_get(work, at + span), inner))
+                c, d = _butterfly(_get(work, at + 2 * span), _times(_get(work, at + 3 * span), inner))
+                _put_sum_and_difference(work, at, 2 * span, a, _times(c, outer))
+                _put_sum_and_difference(work, at + span, 2 * span, b, _times(d, (outer[1], -outer[0])))
+                at += 4 * span
+        span *= 4
+
+
+def _twiddle(plan: _Plan, angle: int) -> Complex:
+    return plan.cosines[angle], plan.sines[angle]
+
+
+def _get(work: np.ndarray, point: int) -> Complex:
+    return load(work, 2 * point * LANES), load(work, (2 * point + 1) * LANES)
+
+
+def _times(a: Complex, b: Complex) -> Complex:
+    return fma(a[0], b[0], a[1] * -b[1]), fma(a[0], b[1], a[1] * b[0])
+
+
+def _butterfly(a: Complex, b: Complex) -> tuple[Complex, Complex]:
+    return (a[0] + b[0], a[1] + b[1]), (a[0] - b[0], a[1] - b[1])
+
+
+def _put_sum_and_difference(work: np.ndarray, point: int, apart: int, a: Complex, b: Complex) -> None:
+    total, difference = _butterfly(a, b)
+    store(work, 2 * point * LANES, total[0])
+    store(work, (2 * point + 1) * LANES, total[1])
+    store(work, 2 * (point + apart) * LANES, difference[0])
+    store(work, (2 * (point + apart) + 1) * LANES, difference[1])
 
 
 def _real_power(work: np.ndarray, plan: _Plan, power: np.ndarray) -> None:
     """Untangle the spectra of the even and odd samples, which went in as real and imaginary parts."""
     points = len(work) // 2
     for k in range(points // 2 + 1):
-        a, b = 2 * k * LANES, 2 * ((points - k) & (points - 1)) * LANES
-        even_real, odd_imag = load(work, a) + load(work, b), load(work, b) - load(work, a)
-        even_imag = load(work, a + LANES) - load(work, b + LANES)
-        odd_real = load(work, a + LANES) + load(work, b + LANES)
-        real = fma(odd_real, plan.cosines[k], odd_imag * -plan.sines[k])
-        imag = fma(odd_real, plan.sines[k], odd_imag * plan.cosines[k])
-        store(power, k * LANES, _quarter_norm(even_real + real, even_imag + imag))
-        store(power, (points - k) * LANES, _quarter_norm(even_real - real, even_imag - imag))
-
-
-def _quarter_norm(real: simd.Vector, imag: simd.Vector) -> simd.Vector:
-    return fma(real, real, imag * imag) * 0.25
+        a, b = _get(work, k), _get(work, (points - k) & (points - 1))
+        even, odd = (a[0] + b[0], a[1] - b[1]), (a[1] + b[1], b[0] - a[0])
+        low, high = _butterfly(even, _times(odd, _twiddle(plan, k)))
+        store(power, k * LANES, fma(low[0], low[0], low[1] * low[1]) * 0.25)
+        store(power, (points - k) * LANES, fma(high[0], high[0], high[1] * high[1]) * 0.25)

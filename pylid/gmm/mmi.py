@@ -36,7 +36,7 @@ MIN_VARIANCE_RATIO = 0.25  # of the variance before the step: a guard that D alo
 class Criterion:
     criterion: str = setting("mmi", "what is maximised", choices=("mmi", "mce"))
     scale: float = setting(
-        6.0, "C: a segment counts as this many independent frames", type=bounded(float, 0.01)
+        1.5, "C: a segment counts as this many independent frames", type=bounded(float, 0.01)
     )
     segment_frames: int = setting(
         300, "clips are cut into segments of about this many", type=bounded(int, 1, 3000)

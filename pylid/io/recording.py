@@ -56,6 +56,7 @@ class Recording:
             coding = None if self._ffmpeg or self._sound.frames > UNKNOWN_FRAMES else self._sound.subtype
             # Lossy decoders give other samples after a seek, and may only estimate their length.
             self._is_exact = coding in INTEGER_CODINGS or coding in FLOAT_CODINGS
+            self._is_pcm16 = coding == "PCM_16"
             self._full_scale = self._measure_full_scale() if coding in FLOAT_CODINGS else 1.0
         except BaseException:
             self.close()
@@ -130,7 +131,12 @@ class Recording:
         try:
             if seek_to is not None:
                 self._position = self._sound.seek(seek_to)
-            block: Frames = self._sound.read(count, "float32", always_2d=True)
+            if self._is_pcm16:  # libsndfile would convert it 8 kB and one system call at a time
+                block: Frames = np.multiply(
+                    self._sound.read(count, "int16", always_2d=True), np.float32(2**-15)
+                )
+            else:
+                block = self._sound.read(count, "float32", always_2d=True)
         except soundfile.LibsndfileError as error:
             raise containers.truncated(self.name, error.error_string.rstrip(".")) from None
         self._position += len(block)

@@ -10,7 +10,6 @@ import llvmlite.binding as llvm
 import numba
 import numpy as np
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 from numba.np.arrayobj import populate_array
 
@@ -18,7 +17,8 @@ from pylid.native import simd_codegen
 from pylid.native.kernel import ENTRY_POINT
 
 # Without Numba's runtime, taking a row of an array counts no references.
-OPTIONS = {"error_model": "numpy", "_nrt": False, "fastmath": {"contract"}}
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "fastmath": {"contract"}}
+DATA_OFFSET, SHAPE_OFFSET = 0, 16  # in a PyArrayObject, after the header of every Python object
 _registered: set[FunctionType] = set()
 
 
@@ -29,7 +29,7 @@ def compile_kernel(functions: list[FunctionType], signature: Any, machine: Any, 
         register_jitable(forceinline=True, **OPTIONS)(function)
         _registered.add(function)
 
-    scope = {"kernel": functions[0], "array_at": _array_at, "np": np}
+    scope: dict[str, Any] = {"kernel": functions[0], "array_at": _array_at, "np": np}
     positions = itertools.count()
     call = f"kernel({', '.join(_unpacking(kind, positions, scope) for kind in signature)})"
     body = f"return {call}" if functions[0].__annotations__.get("return") else f"{call}; return 0.0"
@@ -57,8 +57,7 @@ def _unpacking(kind: Any, positions: Iterator[int], scope: dict[str, Any]) -> st
     """The expression that rebuilds one argument from the words that `kernel._flatten` wrote."""
     head, detail = kind
     if isinstance(head, np.dtype):
-        pointer, *shape = (f"words[{next(positions)}]" for _ in range(detail + 1))
-        return f"array_at({pointer}, ({', '.join(shape)},), np.{head.name})"
+        return f"array_at(words[{next(positions)}], {(0,) * detail}, np.{head.name})"
     if head is int:
         return f"words[{next(positions)}]"
     if head is float:
@@ -68,18 +67,26 @@ def _unpacking(kind: Any, positions: Iterator[int], scope: dict[str, Any]) -> st
 
 
 @intrinsic
-def _array_at(typing_context: Any, address: Any, shape: Any, scalar: Any) -> Any:
-    """`numba.carray`, which itself needs Numba's runtime."""
-    kind = types.Array(scalar.instance_type, len(shape), "C")
+def _array_at(typing_context: Any, address: Any, axes: Any, scalar: Any) -> Any:
+    """A view of the NumPy array object at that address, whose layout NumPy's C API fixes."""
+    kind = types.Array(scalar.instance_type, len(axes), "C")
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def word(base: Any, offset: int) -> Any:
+            return builder.load(
+                builder.inttoptr(builder.add(base, base.type(offset)), base.type.as_pointer())
+            )
+
         array = context.make_array(kind)(context, builder)
-        sizes = cgutils.unpack_tuple(builder, values[1])
+        data, shape = (
+            word(values[0], object.__basicsize__ + offset) for offset in (DATA_OFFSET, SHAPE_OFFSET)
+        )
+        sizes = [word(shape, 8 * axis) for axis in range(kind.ndim)]
         strides = [context.get_constant(types.intp, context.get_abi_sizeof(array.data.type.pointee))]
         for size in reversed(sizes[1:]):
             strides.insert(0, builder.mul(strides[0], size))
-        data = builder.inttoptr(values[0], array.data.type)
-        populate_array(array, data, sizes, strides, itemsize=strides[-1], meminfo=None)
+        pointer = builder.inttoptr(data, array.data.type)
+        populate_array(array, pointer, sizes, strides, itemsize=strides[-1], meminfo=None)
         return array._getvalue()
 
-    return kind(address, shape, scalar), generate
+    return kind(address, axes, scalar), generate

@@ -29,7 +29,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 ENTRY_POINT = "pylid_kernel"
 _loading = threading.Lock()
-_engines = []  # each owns the memory of a loaded kernel
+_engines: list[Any] = []  # each owns the memory of a loaded kernel
 
 
 def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -49,16 +49,17 @@ def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
 def _flatten(argument: Any, words: list[int]) -> Any:
     """Append an argument as 64-bit words, and return its type. `compile._unpacking` is the inverse."""
-    if isinstance(argument, np.ndarray):
-        if not argument.flags.c_contiguous:
-            raise TypeError("kernels take C-contiguous arrays")
-        words += (argument.ctypes.data, *argument.shape)
+    kind = type(argument)
+    if kind is np.ndarray and argument.flags.c_contiguous:
+        words.append(id(argument))  # the kernel reads its data pointer and shape: far quicker than `.ctypes`
         return argument.dtype, argument.ndim
     if isinstance(argument, tuple):
-        return type(argument), tuple([_flatten(field, words) for field in argument])
-    if isinstance(argument, float | np.floating):
+        return kind, tuple([_flatten(field, words) for field in argument])
+    if isinstance(argument, (float, np.floating)):
         words += struct.unpack("q", struct.pack("d", argument))
         return float, None
+    if isinstance(argument, np.ndarray):
+        raise TypeError("kernels take plain C-contiguous arrays")
     words.append(int(argument))
     return int, None
 
@@ -121,5 +122,5 @@ def aligned_zeros(*shape: int, cleared: bool = True) -> np.ndarray:
     """A float32 array that starts on a cache line: a vector load across two lines costs double."""
     size = math.prod(shape)
     storage = (np.zeros if cleared else np.empty)(size + 16, np.float32)
-    start = -storage.ctypes.data % 64 // 4
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(storage)) % 64 // 4
     return storage[start : start + size].reshape(shape)

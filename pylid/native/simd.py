@@ -51,6 +51,14 @@ def where_above(a: Vector, b: Vector, if_above: Vector, otherwise: Vector) -> Ve
     """np.where(a > b, if_above, otherwise)."""
 
 
+def interleave_low(a: Vector, b: Vector) -> Vector:
+    """a[0], b[0], a[1], b[1] and so on, from their first halves."""
+
+
+def interleave_high(a: Vector, b: Vector) -> Vector:
+    """The same from their second halves."""
+
+
 def mask_above(a: Vector, b: Vector) -> Any:
     """An integer with bit i set where a[i] > b[i]."""
 
@@ -105,6 +113,40 @@ def log(x: Vector) -> Vector:
     square = ratio * ratio
     series = fma(fma(fma(fma(square, 2 / 9, 2 / 7), square, 2 / 5), square, 2 / 3), square, 2.0)
     return fma(octaves, LN_2, ratio * series)
+
+
+def transpose(
+    source: np.ndarray, start: int, stride: int, target: np.ndarray, at: int, step: int, spare: np.ndarray
+) -> None:
+    """Transpose the LANES vectors that lie `stride` apart into as many `step` apart, through `spare`.
+
+    Four perfect shuffles of the rows make a transposition; each pass does two.
+    """
+    _shuffle_twice(source, start, stride, spare, 0, LANES)
+    _shuffle_twice(spare, 0, LANES, target, at, step)
+
+
+def _shuffle_twice(
+    source: np.ndarray, start: int, stride: int, target: np.ndarray, at: int, step: int
+) -> None:
+    for row in range(LANES // 4):
+        first, apart = start + row * stride, LANES // 4 * stride
+        a, b, c, d = (
+            load(source, first),
+            load(source, first + apart),
+            load(source, first + 2 * apart),
+            load(source, first + 3 * apart),
+        )
+        low_ac, low_bd, high_ac, high_bd = (
+            interleave_low(a, c),
+            interleave_low(b, d),
+            interleave_high(a, c),
+            interleave_high(b, d),
+        )
+        store(target, at + 4 * row * step, interleave_low(low_ac, low_bd))
+        store(target, at + (4 * row + 1) * step, interleave_high(low_ac, low_bd))
+        store(target, at + (4 * row + 2) * step, interleave_low(high_ac, high_bd))
+        store(target, at + (4 * row + 3) * step, interleave_high(high_ac, high_bd))
 
 
 def round_up(count: int, multiple: int) -> int:

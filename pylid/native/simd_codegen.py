@@ -41,7 +41,7 @@ def _define(function: Any, result: Any, generate: Callable[..., Any], *patterns:
     def result_of(*kinds: Any) -> Any:
         return result if isinstance(result, types.Type) else result(kinds)
 
-    typers = [  # Numba reads the number of arguments from the typer's signature
+    typers: list[Any] = [  # Numba reads the number of arguments from the typer's signature
         lambda: result_of(),
         lambda a: result_of(a),
         lambda a, b: result_of(a, b),
@@ -140,6 +140,15 @@ def _exponent(builder: Any, vector: Any) -> Any:
     return builder.sitofp(builder.sub(biased, bias), vector.type)
 
 
+def _interleave(half: int) -> Callable[..., Any]:
+    def generate(builder: Any, a: Any, b: Any) -> Any:
+        lanes = a.type.count
+        order = [half * lanes // 2 + lane // 2 + lane % 2 * lanes for lane in range(lanes)]
+        return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(INT32, lanes), order))
+
+    return generate
+
+
 def _maximum(builder: Any, a: Any, b: Any) -> Any:
     return _where_above(builder, a, b, a, b)
 
@@ -168,6 +177,8 @@ _lanewise(simd.fma, 3, _intrinsic("fmuladd"))
 _lanewise(simd.maximum, 2, _maximum)
 _lanewise(simd.minimum, 2, lambda builder, a, b: _where_above(builder, b, a, a, b))
 _lanewise(simd.where_above, 4, _where_above)
+_lanewise(simd.interleave_low, 2, _interleave(0))
+_lanewise(simd.interleave_high, 2, _interleave(1))
 _lanewise(simd.mask_above, 2, _mask_above, types.int64)
 _lanewise(simd.sum_lanes, 1, _reduction(ir.IRBuilder.fadd), types.float32)
 _lanewise(simd.max_lanes, 1, _reduction(_maximum), types.float32)

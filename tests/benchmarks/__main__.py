@@ -1,0 +1,56 @@
+"""Times each feature beside its fastest peer, as whole processes on one core, and prints a table.
+
+Needs utils/install_peers.sh, and PYLID_SHARED for real speech. With BENCHMARK_CLOCK=cpu it counts processor
+time, for a machine that is busy with other work.
+
+  python -m tests.benchmarks DIR [GROUP...]
+"""
+
+import argparse
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.benchmarks import features, gmms, identifying
+from tests.benchmarks.harness import ROOT, Table
+
+
+def final_model(args):
+    if not args.model:
+        options = ["--dir=final", "--corpus=corpus.tsv", "--pretrained=openai/whisper-base"]
+        subprocess.run([ROOT / "run.sh", *options], cwd=args.dir, check=True, stdout=sys.stderr)
+    return shlex.quote(str((args.model or args.dir / "final/exp/final.lid").resolve()))
+
+
+GROUPS = {
+    "start-up": lambda table, args: features.start_up(table, args.dir),
+    "features": lambda table, args: features.features(table, args.dir),
+    "statistics": lambda table, args: gmms.statistics(table, args.dir),
+    "scoring": lambda table, args: gmms.scoring(table, args.dir),
+    "identify": lambda table, args: identifying.fast_identify(table, args.dir, final_model(args)),
+    "pretrained": lambda table, args: identifying.final_identify(table, args.dir, final_model(args)),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "--model", type=Path, help="an open12 model with whisper-base; by default one is trained"
+    )
+    parser.add_argument("dir", type=lambda name: Path(name).resolve(), help="keeps the inputs between runs")
+    parser.add_argument("groups", nargs="*", help=f"any of {', '.join(GROUPS)}; by default all")
+    args = parser.parse_args()
+    if unknown := set(args.groups) - GROUPS.keys():
+        parser.error(f"there is no group {unknown.pop()}")
+    args.dir.mkdir(parents=True, exist_ok=True)
+    if not (args.dir / "frames").exists():
+        subprocess.run([sys.executable, "-m", "tests.benchmarks.inputs", args.dir], check=True)
+    table = Table(args.dir)
+    for group in args.groups or GROUPS:
+        GROUPS[group](table, args)
+
+
+main()

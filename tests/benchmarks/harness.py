@@ -1,0 +1,100 @@
+"""Times whole processes on one core, and lays the results out."""
+
+import os
+import shlex
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+# Nothing heavy is imported here: a child's peak memory starts from its parent's.
+ROOT = Path(__file__).parents[2]
+KALDI = Path(os.environ.get("PYLID_KALDI", ROOT / ".peers/kaldi/bin"))
+PYLID, PYTHON = (shlex.quote(str(Path(sys.executable).with_name(name))) for name in ("pylid", "python"))
+CORE = max(os.sched_getaffinity(0))
+REPEAT_UNDER_SECONDS, REPEATS = 4.0, 3
+HEADER = "| work | pylid, s | peer | peer, s | ratio | target | share of peak | pylid, MB |\n|---|--:|---|--:|--:|--:|--:|--:|"
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    megabytes: float = 0.0
+    output: str = ""
+
+    def __add__(self, other):
+        return Timing(self.seconds + other.seconds, max(self.megabytes, other.megabytes))
+
+    def __mul__(self, runs):
+        return Timing(self.seconds * runs, self.megabytes)
+
+
+def environment():
+    # OpenBLAS must be free to pick its best kernel, or the peers run at half speed.
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
+    threads = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")}
+    return kept | threads | {"PATH": f"{KALDI}:{os.environ['PATH']}", "PYTHONPATH": str(ROOT)}
+
+
+def run_once(command, folder, one_core=True):
+    pin = ["taskset", "-c", str(CORE)] * one_core
+    with (folder / "benchmark.log").open("w+") as log, (folder / "benchmark.out").open("w+") as out:
+        began = time.perf_counter()
+        process = subprocess.Popen(
+            [*pin, "bash", "-eo", "pipefail", "-c", command],
+            cwd=folder,
+            env=environment(),
+            stdout=out,
+            stderr=log,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        elapsed = time.perf_counter() - began
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if status:
+        sys.exit(f"failed: {command[:300]}\n{(folder / 'benchmark.log').read_text()[-2000:]}")
+    seconds = usage.ru_utime + usage.ru_stime if os.environ.get("BENCHMARK_CLOCK") == "cpu" else elapsed
+    return Timing(seconds, usage.ru_maxrss / 1024, (folder / "benchmark.out").read_text())
+
+
+def timed(command, folder):
+    """The best of a few runs, if they are short. The first one fills the caches."""
+    runs = [run_once(command, folder)]
+    while (
+        len(runs) < REPEATS * (3 if runs[-1].seconds < 0.5 else 1) and runs[-1].seconds < REPEAT_UNDER_SECONDS
+    ):
+        runs.append(run_once(command, folder))
+    return min(runs, key=lambda run: run.seconds)
+
+
+def machine_peak(folder):
+    """FLOP/s of the faster of OpenBLAS and our own kernel, on large float32 products."""
+    code = """
+import timeit, numpy as np
+from pylid.native.matmul import matmul, pack
+a = np.ones((2048, 2048), np.float32); packed = pack(a[:512])
+rows = a[:, :512].copy()
+best = lambda work: min(timeit.repeat(work, number=1, repeat=8))
+print(max(2 * 2048**3 / best(lambda: a @ a), 2 * 512 * 2048**2 / best(lambda: matmul(rows, packed))))
+"""
+    return float(run_once(f"{PYTHON} -c {shlex.quote(code)}", folder).output)
+
+
+class Table:
+    def __init__(self, folder):
+        self.peak = machine_peak(folder)
+        print(
+            f"Matrix-product peak: {self.peak / 1e9:.0f} GFLOP/s on one core. A ratio is the peer's time over ours.\n\n{HEADER}"
+        )
+
+    def row(self, work, ours, peer="", theirs=None, target=None, flops=None):
+        cells = [work, f"{ours.seconds:.2f}", peer]
+        ratio = theirs and theirs.seconds / ours.seconds
+        cells += (
+            [f"{theirs.seconds:.2f}", f"{ratio:.2f}" if ratio < 3 else f"{ratio:.1f}"] if theirs else ["", ""]
+        )
+        cells.append(
+            f"{target:.2g}".replace("2e+02", "200") + " (missed)" * (ratio < target) if target else ""
+        )
+        cells.append(f"{flops / ours.seconds / self.peak:.0%}" if flops else "")
+        print("|", " | ".join([*cells, f"{ours.megabytes:.0f}" if ours.megabytes else ""]), "|", flush=True)

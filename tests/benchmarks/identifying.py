@@ -1,0 +1,67 @@
+"""`pylid identify` beside Whisper's own detection, on open12's test clips as 8 kHz WAV files."""
+
+import functools
+import shlex
+
+from tests.benchmarks.harness import PYLID, PYTHON, ROOT, run_once, timed
+
+FROM_PYTHON = "import sys, pylid; model = pylid.load(sys.argv[1]); [model.identify(f, system='mmi') for f in sys.argv[2:]]"
+
+
+def labels(folder):
+    return dict(line.split("\t")[:2] for line in (folder / "corpus.tsv").read_text().splitlines()[1:])
+
+
+def error(timing, folder):
+    truth, rows = labels(folder), [line.split("\t") for line in timing.output.splitlines() if ".wav" in line]
+    return f"{100 * sum(truth['wav/' + row[0].rpartition('/')[2]] != row[1] for row in rows) / len(rows):.1f}% error"
+
+
+@functools.cache
+def whisper(size, folder):
+    peer, languages = (
+        shlex.quote(str(ROOT / "tests/benchmarks/whisper_peer.py")),
+        ",".join(sorted({*labels(folder).values()})),
+    )
+    return run_once(f"{PYTHON} {peer} --languages={languages} openai/whisper-{size} $(<test.list)", folder)
+
+
+def fast_identify(table, folder, model):
+    ours, tiny = timed(f"{PYLID} identify --system=mmi {model} test.list", folder), whisper("tiny", folder)
+    peer = f"whisper-tiny ({error(tiny, folder)})"
+    table.row(f"identify --system mmi: 632 clips ({error(ours, folder)})", ours, peer, tiny, 200)
+    table.row(
+        "the same from Python",
+        timed(f"{PYTHON} -c {shlex.quote(FROM_PYTHON)} {model} $(<test.list)", folder),
+        peer,
+        tiny,
+    )
+    for program in ("identify", "timeline"):
+        table.row(
+            f"{program} --system mmi: one file of 1 h",
+            timed(f"{PYLID} {program} --system=mmi {model} hour.wav", folder),
+        )
+
+
+def final_identify(table, folder, model):
+    ours = timed(f"{PYLID} identify --system=fusion {model} test.list", folder)
+    for size, target in (("tiny", 2), ("base", 5)):
+        theirs = whisper(size, folder)
+        table.row(
+            f"identify, fusion: 632 clips ({error(ours, folder)})",
+            ours,
+            f"whisper-{size} ({error(theirs, folder)})",
+            theirs,
+            target,
+        )
+    table.row(
+        "identify, fusion: one clip", timed(f"{PYLID} identify --system=fusion {model} wav/0.wav", folder)
+    )
+    for sure in (0.9, 0.7, 0.5):
+        cascade = run_once(f"{PYLID} identify --system=fusion --cascade={sure} {model} test.list", folder)
+        table.row(
+            f"identify --cascade {sure} ({error(cascade, folder)})",
+            cascade,
+            "whisper-tiny",
+            whisper("tiny", folder),
+        )
