@@ -52,6 +52,8 @@ NOT_SPEECH = {
     "clicks": cadence([np.float32([0.9, -0.9])] * 4, 0.7),
     "American ringing": cadence([tone((440, 480), 2)] * 2, 1),
     "British ringing": cadence([tone((400, 450), 0.4)] * 4, 0.2),
+    "uneven ringing": cadence([tone((400,), 0.4) + tone((450,), 0.4, 0.1)] * 4, 0.2),
+    "Indian ringing": cadence([tone((375, 400, 400, 425), 0.4, 0.1)] * 4, 0.2),
     "European ringing": cadence([tone((425,), 1)] * 2, 1),
     "busy": cadence([tone((480, 620), 0.25)] * 6, 0.25),
     "keys": cadence([tone(key, 0.1) for key in KEYS], 0.1),

@@ -55,7 +55,8 @@ def run(args: Namespace) -> None:
         frames = np.concatenate([project(data.read(clip, STREAM)[::stride].copy()) for clip in clips])
         if len(frames) < gaussians:
             raise PylidError(
-                f"{args.data}: {languages[number]} has {len(frames)} frames of speech, too few for {gaussians} Gaussians; ask for fewer"
+                f"{args.data}: {languages[number]} has {len(frames)} frames of speech, "
+                f"too few for {gaussians} Gaussians; ask for fewer"
             )
         grown = grow(frames, gaussians, args.variance_floor)
         counts[number], sums[number], squares[number] = grown.counts[0], grown.sums[0], grown.squares[0]

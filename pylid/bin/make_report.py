@@ -52,8 +52,8 @@ def settings_of(exp: Path, model: Model) -> dict[str, str]:
 def short_names(data: Path) -> dict[str, str]:
     """Each clip's file, without the folders that all share: the page may be passed on."""
     names = {key: key if source.is_command else source.name for key, source in read_sources(data).items()}
-    shared = os.path.commonprefix(list(names.values())).rfind("/") + 1
-    return {key: name[shared:] for key, name in names.items()}
+    shared = os.path.commonpath([Path("/", name).parent for name in names.values()])
+    return {key: name.removeprefix(f"{shared}/") for key, name in names.items()}
 
 
 def run(args: Namespace) -> None:

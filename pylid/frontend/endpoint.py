@@ -25,8 +25,10 @@ BACKGROUND_FRAMES = 64  # a power of two. A level that a band holds this long is
 RISE_DB = 4.5  # mean rise of the bands over their background; steady noise reaches 3.5
 RANGE_DB = 30.0  # sounds further below the speech's loud frames are breath or echo
 SHAPE_DB = 2.0  # how far a sound's spectral shape must move; a burst of noise stays under 1.7
+BURST_FRAMES, BURST_SHAPE_DB = 32, 1.5  # a sound this long and this still is no syllable
 TONE_SHARE = 0.9  # a frame is tonal if two peaks hold this share of its power
-TONE_DRIFT = 0.08  # and move by less than this many bins a frame
+TONE_DRIFT = 0.12  # and move by less than this many bins a frame
+PURE_SHARE, BEAT_DRIFT = 0.99, 0.5  # two close tones beat, and seem to move; no voice is this pure
 PEAK_BINS = 3  # half the width of a tone's peak
 TONE_FRAMES = 30  # no vowel stays tonal this long
 TONE_EDGE = 5  # frames over which a tone's start or end is smeared
@@ -55,6 +57,7 @@ def detect_speech(samples: np.ndarray) -> np.ndarray:
         bands, aligned_zeros(frames + 2 * BACKGROUND_FRAMES, LANES, cleared=False), active, level
     )
     _find_tones(peaks, active, np.zeros(frames, bool), tones)
+    _find_bursts(bands, active, tones)
     active &= ~tones
     if len(loud := np.sort(level[active])):
         active &= level > loud[len(loud) * 9 // 10] - RANGE_DB
@@ -120,10 +123,8 @@ def _find_tones(peaks: np.ndarray, active: np.ndarray, tonal: np.ndarray, tones:
     """Tonal stretches that are long (ringing, holding), and sounds that are mostly tonal (keys, beeps)."""
     power, share, pitch = peaks[0], peaks[1], peaks[2]
     for t in range(1, len(tonal) - 1):
-        tonal[t] = (
-            share[t] > TONE_SHARE
-            and max(abs(pitch[t] - pitch[t - 1]), abs(pitch[t] - pitch[t + 1])) < TONE_DRIFT
-        )
+        drift = max(abs(pitch[t] - pitch[t - 1]), abs(pitch[t] - pitch[t + 1]))
+        tonal[t] = share[t] > TONE_SHARE and drift < (BEAT_DRIFT if share[t] > PURE_SHARE else TONE_DRIFT)
     end = 0
     while end < len(tonal):
         start, end = _next_stretch(tonal, end, 3, TONE_EDGE)
@@ -138,6 +139,17 @@ def _find_tones(peaks: np.ndarray, active: np.ndarray, tonal: np.ndarray, tones:
                 balance += power[t] if tonal[t] else -power[t]
         if balance > 0:
             tones[start:end] = True
+
+
+@kernel
+def _find_bursts(bands: np.ndarray, active: np.ndarray, bursts: np.ndarray) -> None:
+    """Sounds too short to be background whose spectrum stands still, however close to speech they are."""
+    end = 0
+    while end < len(active):
+        start, end = _next_stretch(active, end, BURST_FRAMES, 0)
+        first, last = start + TONE_EDGE, end - TONE_EDGE
+        if end > start and _shape_change(bands[first:last], active[first:last]) < BURST_SHAPE_DB:
+            bursts[start:end] = True
 
 
 @kernel

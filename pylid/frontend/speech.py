@@ -61,7 +61,7 @@ def sample_spans(voiced: np.ndarray) -> np.ndarray:
 
 def select_speech(samples: np.ndarray, voiced: np.ndarray, wide: np.ndarray | None = None) -> Speech:
     """The frames that `voiced` flags, at a fixed level."""
-    spans = sample_spans(voiced).tolist()
+    spans = [_anchored(samples, start, end) for start, end in sample_spans(voiced).tolist()]
     joined = np.concatenate([samples[:0], *(samples[start:end] for start, end in spans)], dtype=np.float32)
     onsets = np.zeros(len(joined) // HOP, bool)
     onsets[np.cumsum([0, *((end - start) // HOP for start, end in spans)])[:-1]] = True
@@ -71,6 +71,15 @@ def select_speech(samples: np.ndarray, voiced: np.ndarray, wide: np.ndarray | No
     if wide is not None:
         wide = gain * np.concatenate([wide[:0], *(wide[2 * start : 2 * end] for start, end in spans)])
     return Speech(joined, onsets, wide)
+
+
+def _anchored(samples: np.ndarray, start: int, end: int) -> tuple[int, int]:
+    """Move a segment by up to half a hop, so that its largest sample begins one.
+
+    Its frames then hold the same samples whatever came before it in the file.
+    """
+    shift = (int(np.abs(samples[start:end]).argmax()) + HOP // 2) % HOP - HOP // 2
+    return start + shift, end + shift
 
 
 @kernel

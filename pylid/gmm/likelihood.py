@@ -79,7 +79,7 @@ def component_log_likelihoods(expanded: np.ndarray, gmms: PackedGmms, mixture: i
     multiply(expanded, Packed(gmms.panels[mixture], gmms.bias[mixture], gmms.gaussians), out)
 
 
-def exponentiate(row: np.ndarray, count: int) -> tuple[np.float32, np.float32]:
+def exponentiate(row: np.ndarray, count: int) -> tuple[float, float]:
     """Replace log-likelihoods by likelihoods relative to the largest. Return that largest, and their sum."""
     largest = load(row, 0)
     for start in range(LANES, count, LANES):

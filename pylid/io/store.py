@@ -15,7 +15,7 @@ import operator
 import os
 import zipfile
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -120,7 +120,7 @@ def load(path: PathLike, kind: type[Stored], *other_kinds: type) -> Stored:
                 value = _decode(index["value"], functools.cache(functools.partial(_read_array, archive)))
         except _NewerError:
             raise PylidError(
-                f"{name}: was written by a newer pylid ({index.get('written_by')}; this is {__version__}); upgrade pylid"
+                f"{name}: was written by a newer pylid than this one ({__version__}); upgrade pylid"
             ) from None
         except PylidError as error:
             raise PylidError(f"{name}: {error}") from None
@@ -133,7 +133,7 @@ def load(path: PathLike, kind: type[Stored], *other_kinds: type) -> Stored:
         wanted = kind.__name__
         hint = ", such as exp/final.lid" if wanted == "Model" else ""
         raise PylidError(f"{name}: holds a {type(value).__name__}; give a {wanted}{hint}")
-    return value
+    return cast(Stored, value)
 
 
 def load_with(path: PathLike, method: str, expected: str) -> Any:

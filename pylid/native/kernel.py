@@ -122,5 +122,5 @@ def aligned_zeros(*shape: int, cleared: bool = True) -> np.ndarray:
     """A float32 array that starts on a cache line: a vector load across two lines costs double."""
     size = math.prod(shape)
     storage = (np.zeros if cleared else np.empty)(size + 16, np.float32)
-    start = -ctypes.addressof(ctypes.c_char.from_buffer(storage)) % 64 // 4
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(storage.data)) % 64 // 4
     return storage[start : start + size].reshape(shape)

@@ -86,7 +86,7 @@ def _set_section(results: Sequence[Result], default: str, files: Mapping[str, st
     parts.append(_measures(by_duration.pop(WHOLE_CLIPS), default))
     if strangers := (~whole.in_set).sum():
         parts.append(
-            f"<p>{strangers} more clips are out of set. Open-set Cavg: {100 * whole.evaluation.open_set_cavg():.2f}%.</p>"
+            f"<p>{strangers} clips are out of set. Open-set Cavg: {100 * whole.evaluation.open_set_cavg():.2f}%.</p>"
         )
     parts += [
         f"<details><summary>Trials of {escape(name)} s</summary>{_measures(rows, default)}</details>"
@@ -119,7 +119,8 @@ def report_page(
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
         f"<title>pylid report</title><style>{STYLE}</style><h1>pylid report</h1>",
-        f"<p>{escape(', '.join(results[0].languages))}. The default system is <b>{escape(default)}</b>, the best on dev. "
+        f"<p>{escape(', '.join(results[0].languages))}. "
+        f"The default system is <b>{escape(default)}</b>, the best on dev. "
         "Brackets hold 95% intervals from a bootstrap over speakers.</p>",
     ]
     for name in sorted(files, key=lambda name: name == "dev"):

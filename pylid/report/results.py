@@ -114,7 +114,7 @@ def results_of(
                 set_name,
                 duration,
                 languages,
-                [trials[row] for row in np.flatnonzero(rows)],
+                [trials[row] for row in np.flatnonzero(rows).tolist()],
                 matrix[rows],
             )
 

@@ -13,8 +13,9 @@ ROOT = Path(__file__).parents[2]
 KALDI = Path(os.environ.get("PYLID_KALDI", ROOT / ".peers/kaldi/bin"))
 PYLID, PYTHON = (shlex.quote(str(Path(sys.executable).with_name(name))) for name in ("pylid", "python"))
 CORE = max(os.sched_getaffinity(0))
-REPEAT_UNDER_SECONDS, REPEATS = 4.0, 3
-HEADER = "| work | pylid, s | peer | peer, s | ratio | target | share of peak | pylid, MB |\n|---|--:|---|--:|--:|--:|--:|--:|"
+REPEAT_UNDER_SECONDS, REPEATS = 7.0, 7
+HEADER = """| work | pylid, s | peer | peer, s | ratio | target | share of peak | pylid, MB |
+|---|--:|---|--:|--:|--:|--:|--:|"""
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,7 @@ def run_once(command, folder, one_core=True):
 def timed(command, folder):
     """The best of a few runs, if they are short. The first one fills the caches."""
     runs = [run_once(command, folder)]
-    while (
-        len(runs) < REPEATS * (3 if runs[-1].seconds < 0.5 else 1) and runs[-1].seconds < REPEAT_UNDER_SECONDS
-    ):
+    while len(runs) < REPEATS and runs[-1].seconds * len(runs) < REPEAT_UNDER_SECONDS:
         runs.append(run_once(command, folder))
     return min(runs, key=lambda run: run.seconds)
 
@@ -84,7 +83,7 @@ class Table:
     def __init__(self, folder):
         self.peak = machine_peak(folder)
         print(
-            f"Matrix-product peak: {self.peak / 1e9:.0f} GFLOP/s on one core. A ratio is the peer's time over ours.\n\n{HEADER}"
+            f"Matrix-product peak: {self.peak / 1e9:.0f} GFLOP/s. A ratio is the peer's time over ours.\n\n{HEADER}"
         )
 
     def row(self, work, ours, peer="", theirs=None, target=None, flops=None):

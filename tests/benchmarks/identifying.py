@@ -5,7 +5,9 @@ import shlex
 
 from tests.benchmarks.harness import PYLID, PYTHON, ROOT, run_once, timed
 
-FROM_PYTHON = "import sys, pylid; model = pylid.load(sys.argv[1]); [model.identify(f, system='mmi') for f in sys.argv[2:]]"
+FROM_PYTHON = """import sys, pylid
+model = pylid.load(sys.argv[1])
+answers = [model.identify(file, system="mmi") for file in sys.argv[2:]]"""
 
 
 def labels(folder):

@@ -59,7 +59,8 @@ def largest_difference(work):
         "--sample-frequency=8000 scp:8000.scp",
         "--sample-frequency=8000 --use-energy=false --num-ceps=7 --snip-edges=false --vtln-warp=0.88 scp:8000.scp",
         "--vtln-warp=1.15 --window-type=hamming --low-freq=60 --high-freq=-200 --num-mel-bins=40 scp:16000.scp",
-        "--frame-length=20 --frame-shift=7 --remove-dc-offset=false --cepstral-lifter=0 --energy-floor=1e6 scp:16000.scp",
+        "--frame-length=20 --frame-shift=7 --remove-dc-offset=false scp:16000.scp",
+        "--cepstral-lifter=0 --energy-floor=1e6 scp:16000.scp",
     ],
 )
 def test_mfcc(both, work, options):

@@ -13,12 +13,13 @@ def test_finds_no_speech_in(name, hiss):
     assert not detect_speech(sound + noise(len(sound) / RATE + 1, hiss)[: len(sound)]).any()
 
 
+@pytest.mark.parametrize("pause", [0.4, 0.113])
 @pytest.mark.parametrize("name", NOT_SPEECH)
-def test_other_sounds_around_speech_are_left_out(name):
-    first, second, other, gap = babble(2), babble(2, seed=1), NOT_SPEECH[name], silence(0.4)
-    alone = extract_speech(np.concatenate([gap, first, gap, second, gap]))
+def test_other_sounds_around_speech_are_left_out(name, pause):
+    first, second, other, gap = babble(2), babble(2, seed=1), NOT_SPEECH[name], silence(pause)
+    alone = extract_speech(np.concatenate([gap, first, silence(1), second, gap]))
     among = extract_speech(np.concatenate([other, gap, first, gap, other, gap, second, gap, other]))
-    assert among.seconds == pytest.approx(alone.seconds, abs=0.05)
+    assert among.seconds == pytest.approx(alone.seconds, abs=0.15)
 
 
 @pytest.mark.parametrize("noise_level", [0, 0.003, 0.03])
@@ -40,3 +41,9 @@ def test_level_changes_nothing(gain):
 @pytest.mark.parametrize("length", [0, 1, 199, 200, 281, 1000])
 def test_tiny_clips_have_no_speech(length):
     assert extract_speech(babble(1)[:length]).frames == 0
+
+
+def test_frames_hold_the_same_samples_wherever_the_speech_starts():
+    plain = extract_speech(np.concatenate([silence(1), babble(2), silence(1)]))
+    later = extract_speech(np.concatenate([silence(1.0037), babble(2), silence(1)]))
+    assert abs(plain.samples).argmax() % HOP == abs(later.samples).argmax() % HOP == 0

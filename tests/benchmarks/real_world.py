@@ -1,0 +1,172 @@
+"""How an open12 model holds up in use: calibration, strangers, streams, timelines and other recordings.
+
+python -m tests.benchmarks.real_world [--system NAME] [--split dev] [--every N] MODEL [PART...]
+"""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+
+import pylid
+from pylid.backend.metrics import calibration_error, log_posteriors
+from pylid.corpora.reading import read_corpus
+from pylid.io.audio import gsm_round_trip, read_audio
+from tests.signals import NOT_SPEECH, RATE, noise, silence
+
+
+class Trial:
+    def __init__(self, args):
+        self.model, self.options, self.args = pylid.load(args.model), {"system": args.system}, args
+        self.labels, self.clips = self.read("open12")
+
+    def read(self, name):
+        corpus = read_corpus(Path(os.environ["PYLID_SHARED"], f"speech/{name}.tsv"))
+        chosen = [clip for clip in corpus if clip.split == self.args.split][:: self.args.every]
+        return np.array([clip.language for clip in chosen]), [
+            read_audio(clip.source, RATE) for clip in chosen
+        ]
+
+    def ask(self, clips, **options):
+        return [self.model.identify(clip, RATE, **self.options, **options) for clip in clips]
+
+
+def languages(answers):
+    return np.array([answer.language for answer in answers])
+
+
+def calibration(trial):
+    print(
+        "| audio heard | no speech yet | error | calibration error | the same if perfect, 95% limit |\n|---|--:|--:|--:|--:|"
+    )
+    rng, known = np.random.default_rng(0), trial.model.languages
+    for seconds in (1, 2, 3, 5, None):
+        answers = trial.ask(clip[: seconds and seconds * RATE] for clip in trial.clips)
+        spoken = languages(answers) != "none"
+        scores = np.log([[max(each.probabilities[name], 1e-300) for name in known] for each in answers])[
+            spoken
+        ]
+        truth = np.array([known.index(label) for label in trial.labels[spoken]])
+        drawn = [
+            calibration_error(scores, (log_posteriors(scores) + rng.gumbel(size=scores.shape)).argmax(axis=1))
+            for _ in range(200)
+        ]
+        shares = (
+            1 - spoken.mean(),
+            np.mean(languages(answers) != trial.labels),
+            calibration_error(scores, truth),
+            np.quantile(drawn, 0.95),
+        )
+        print(
+            f"| {f'first {seconds} s' if seconds else 'whole clip'} |",
+            *(f"{100 * share:.1f} |" for share in shares),
+        )
+
+
+def strangers(trial):
+    own, others = (
+        languages(trial.ask(clips, unknown=True)) for clips in (trial.clips, trial.read("rare6")[1])
+    )
+    named = own != "unknown"
+    print(
+        f"unknown: {np.mean(others == 'unknown'):.1%} of rare6's clips and {1 - named.mean():.1%} of open12's;",
+        end=" ",
+    )
+    print(f"error among those named {np.mean(own[named] != trial.labels[named]):.1%}")
+
+
+def stream(trial):
+    print(
+        "| threshold | answered before the clip ends | after, median s | error of those |\n|---|--:|--:|--:|"
+    )
+    thresholds, outcomes = (0.7, 0.9, 0.99), {}
+    for label, clip in zip(trial.labels, trial.clips, strict=True):
+        live, waiting = trial.model.stream(RATE, threshold=0, **trial.options), list(thresholds)
+        for start in range(0, len(clip), RATE // 10):
+            found = waiting and live.feed(clip[start : start + RATE // 10])
+            while found and waiting and found.probability >= waiting[0]:
+                outcomes.setdefault(waiting.pop(0), []).append((live.seconds, found.language != label))
+    for threshold, rows in sorted(outcomes.items()):
+        seconds, wrong = np.transpose(rows)
+        print(
+            f"| {threshold} | {len(rows) / len(trial.clips):.1%} | {np.median(seconds):.1f} | {wrong.mean():.1%} |"
+        )
+
+
+def timeline(trial):
+    """Turns of three clips in one language, in a random order."""
+    order = np.argsort(trial.labels, kind="stable")
+    turns = np.random.default_rng(0).permutation(order[: len(order) // 3 * 3].reshape(-1, 3)).ravel()
+    truth = np.repeat(trial.labels[turns], [len(trial.clips[at]) for at in turns])[:: RATE // 100]
+    with tempfile.NamedTemporaryFile(suffix=".wav") as file:
+        soundfile.write(file.name, np.concatenate([trial.clips[at] for at in turns]), RATE)
+        spans = trial.model.timeline(file.name, **trial.options)
+    right = np.concatenate(
+        [truth[int(100 * span.start) : int(100 * span.end)] == span.language for span in spans]
+    )
+    changes = np.count_nonzero(truth[1:] != truth[:-1])
+    print(
+        f"timeline: {len(truth) / 6000:.0f} minutes with {changes + 1} turns gave {len(spans)} spans, {right.mean():.1%} of their time right"
+    )
+
+
+def resaved(clip, rate, form, subtype, gain=1.0):
+    with tempfile.NamedTemporaryFile() as file:
+        soundfile.write(
+            file.name,
+            gain * soxr.resample(clip / max(abs(clip).max(), 1e-9) / 2, RATE, rate),
+            rate,
+            subtype,
+            format=form,
+        )
+        return read_audio(pylid.io.audio.Source(file.name), RATE)
+
+
+def saving(trial):
+    def around(other):
+        return lambda clip: np.concatenate([other, silence(0.2137), clip, silence(0.2), other])
+
+    changes = {
+        "44.1 kHz FLAC, 40 dB quieter": lambda clip: resaved(clip, 44100, "FLAC", "PCM_24", 0.01),
+        "mu-law": lambda clip: resaved(clip, RATE, "WAV", "ULAW"),
+        "MP3": lambda clip: resaved(clip, 22050, "MP3", None),
+        "GSM": lambda clip: gsm_round_trip(clip / max(abs(clip).max(), 1e-9) / 2),
+        "silence around": around(silence(3)),
+        "noise around": around(noise(3)),
+        "ringing around": around(NOT_SPEECH["British ringing"]),
+        "keys around": around(NOT_SPEECH["keys"]),
+    }
+    plain = trial.ask(trial.clips)
+    sure = np.array([each.probability > 0.7 for each in plain])
+    print(
+        f"| change | error | same answer | same, if over 0.7 before |\n|---|--:|--:|--:|\n| none | {np.mean(languages(plain) != trial.labels):.1%} | | |"
+    )
+    for name, change in changes.items():
+        answers = languages(trial.ask(map(change, trial.clips)))
+        same = answers == languages(plain)
+        print(
+            f"| {name} | {np.mean(answers != trial.labels):.1%} | {same.mean():.1%} | {same[sure].mean():.1%} |",
+            flush=True,
+        )
+
+
+PARTS = {part.__name__: part for part in (calibration, strangers, stream, timeline, saving)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--system")
+    parser.add_argument("--split", default="test")
+    parser.add_argument("--every", type=int, default=1, help="use one clip in this many")
+    parser.add_argument("model")
+    parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
+    arguments = parser.parse_args()
+    shared_trial = Trial(arguments)
+    for part in arguments.parts or PARTS:
+        PARTS[part](shared_trial)
+        print(flush=True)
