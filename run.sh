@@ -86,3 +86,4 @@ fi
 if stage 8 "scoring, fusion, calibration and export"; then
   run steps/score_and_export.sh "$systems" exp
 fi
+echo "== Done ($SECONDS s)"

@@ -11,6 +11,7 @@ from pylid.io.audio import Source
 from pylid.model import Question
 from pylid.options import Parser, assignment, bounded
 
+Heard = TypeVar("Heard")
 Result = TypeVar("Result")
 CLIPS_A_BATCH = 16
 _task: Any = None  # what forked workers run; they inherit it, and the model with it
@@ -46,18 +47,20 @@ def add_cores_option(parser: Parser) -> None:
 
 
 def _attempt(source: Source) -> Any:
+    read, answer = _task
     try:
-        return _task(source)
+        heard = read(source)
     except (PylidError, OSError) as error:
         return PylidError(describe(error))
+    return answer(heard)
 
 
 def for_each(
-    task: Callable[[Source], Result], sources: Sequence[Source], cores: int
+    read: Callable[[Source], Heard], answer: Callable[[Heard], Result], sources: Sequence[Source], cores: int
 ) -> Iterator[Result | PylidError]:
-    """Each clip's result in order, or the reason why it has none."""
+    """Each clip's answer in order, or why it cannot be read. A failure to answer is the model's, and ends all."""
     global _task
-    _task = task
+    _task = read, answer
     yield from map(_attempt, sources[:1])  # loads kernels and weights once, before the fork
     if cores == 1 or len(sources) < 4:
         yield from map(_attempt, sources[1:])

@@ -17,4 +17,5 @@ for ((i = 1; i <= map_iterations; i++)); do
     --known-relevance="$adapt_relevance" "$dir/tmp/$i.mdl"
 done
 write_file "$dir/final.mdl" <"$dir/tmp/$map_iterations.mdl"
+pylid extract-gmms "$dir/final.mdl" "$dir/gmms"
 end_step

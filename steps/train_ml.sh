@@ -22,4 +22,5 @@ for ((i = 0; i <= ml_iterations; i++)); do
   update "iteration.$i" lid-est "${shared[@]}" "$dir/tmp/$i.mdl"
 done
 write_file "$dir/final.mdl" <"$dir/tmp/$ml_iterations.mdl"
+pylid extract-gmms "$dir/final.mdl" "$dir/gmms"
 end_step

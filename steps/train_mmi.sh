@@ -20,4 +20,5 @@ for ((i = 0; i <= mmi_iterations; i++)); do
     "$dir/tmp/$i.mdl" "$dir/tmp/$i.tsv" "$dir/tmp/$((i + 1)).mdl"
 done
 pylid mmi-choose "$dir/tmp" "$mmi_iterations" "$dir/convergence.tsv" "$dir/final.mdl"
+pylid extract-gmms "$dir/final.mdl" "$dir/gmms"
 end_step

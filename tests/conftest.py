@@ -70,7 +70,7 @@ def corpus(once):
 @pytest.fixture(scope="session")
 def trained(once, corpus):
     """A work directory with every default system and MCE. Tests only read it."""
-    systems = "ml mce ehmm hlda-ehmm fusion"
+    systems = "ml mce ehmm hlda-ehmm ppr pprlm fusion"
     return once(
         "toy work (JOB, it's $HOME)",
         lambda work: toy.recipe(work, "--corpus", corpus, "--systems", systems, *toy.QUICK),

@@ -18,6 +18,7 @@ WEIGHT_PENALTY, BIAS_PENALTY = (
     0.02,
     3.0,
 )  # Gaussian priors' precisions, against a clip's worth of evidence each
+MAX_FITTED = 8000  # trials; more make a few dozen parameters no surer
 MIN_GAIN = 1.5  # nats over all dev clips: what a system must save to be worth running
 
 
@@ -45,8 +46,11 @@ class DevTrials:
     weights: np.ndarray  # they sum to the number of clips, since cuts of a clip repeat its evidence
     folds: np.ndarray  # by speaker
 
-    def subset(self, rows: np.ndarray) -> "DevTrials":
-        return DevTrials(self.labels[rows], self.seconds[rows], self.weights[rows], self.folds[rows])
+    def sample(self, without_fold: int | None = None) -> tuple[np.ndarray, "DevTrials"]:
+        """The rows to fit on, and their trials."""
+        rows = np.flatnonzero(self.folds != without_fold)
+        rows = np.sort(np.random.default_rng(0).permutation(rows)[:MAX_FITTED])
+        return rows, DevTrials(self.labels[rows], self.seconds[rows], self.weights[rows], self.folds[rows])
 
 
 def duration_terms(seconds: np.ndarray) -> np.ndarray:
@@ -92,8 +96,12 @@ def _regress(
     return Calibration(tuple(inputs), weights, fit.x[count:], float(trials.seconds.max())), fit.fun
 
 
-def fit_calibration(scores: Mapping[str, np.ndarray], trials: DevTrials) -> Calibration:
+def fit_calibration(
+    scores: Mapping[str, np.ndarray], dev: DevTrials, without_fold: int | None = None
+) -> Calibration:
     """Fit on all the systems, then drop them one by one while the loss hardly notices."""
+    rows, trials = dev.sample(without_fold)
+    scores = {name: each[rows] for name, each in scores.items()}
     best, loss = _regress(scores, list(scores), trials)
     while len(best.inputs) > 1:
         owners = np.repeat(best.inputs, [scores[name].shape[1] for name in best.inputs])
@@ -111,19 +119,12 @@ def fit_calibration(scores: Mapping[str, np.ndarray], trials: DevTrials) -> Cali
 def cross_validate(scores: Mapping[str, np.ndarray], trials: DevTrials) -> np.ndarray:
     """Each trial's log-likelihoods from a fit, choice of systems included, that never heard its speaker."""
     out = np.zeros((len(trials.labels), next(iter(scores.values())).shape[2]))
-    for fitted, held_out in fold_rows(trials.folds):
-        calibration = fit_calibration(
-            {name: each[fitted] for name, each in scores.items()}, trials.subset(fitted)
-        )
-        out[held_out] = calibration.apply(
-            {name: each[held_out] for name, each in scores.items()}, trials.seconds[held_out]
+    for fold in np.unique(trials.folds):
+        rows, calibration = trials.folds == fold, fit_calibration(scores, trials, fold)
+        out[rows] = calibration.apply(
+            {name: scores[name][rows] for name in calibration.inputs}, trials.seconds[rows]
         )
     return out
-
-
-def fold_rows(folds: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The rows to fit on and the rows to score, for each fold."""
-    return [(folds != fold, folds == fold) for fold in np.unique(folds)]
 
 
 def with_unknown_threshold(

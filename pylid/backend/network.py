@@ -34,10 +34,11 @@ def _forward(inputs: np.ndarray, hidden: np.ndarray, output: np.ndarray) -> tupl
     return nodes, log_posteriors(nodes @ output[:-1] + output[-1])
 
 
-def fit_network(source: str, scores: np.ndarray, trials: DevTrials) -> Network:
+def fit_network(source: str, scores: np.ndarray, dev: DevTrials, without_fold: int | None = None) -> Network:
     from scipy.optimize import minimize
 
-    centred, languages = _centred(scores), scores.shape[2]
+    rows, trials = dev.sample(without_fold)
+    centred, languages = _centred(scores[rows]), scores.shape[2]
     mean = np.average(centred, axis=0, weights=trials.weights)
     spread = max(float((centred - mean).std()), 1e-12)
     inputs, targets = (centred - mean) / spread, smoothed_targets(trials, languages) * trials.weights[:, None]

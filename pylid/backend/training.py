@@ -12,7 +12,6 @@ from pylid.backend.calibration import (
     DevTrials,
     cross_validate,
     fit_calibration,
-    fold_rows,
     with_unknown_threshold,
 )
 from pylid.backend.metrics import balanced_weights, log_posteriors
@@ -78,10 +77,9 @@ def fit_backends(
     fitted = {name: fit_network(source, scores[source], dev) for name, source in networks.items()}
     for name, source in networks.items():
         scores[name] = np.zeros((len(dev.labels), 1, len(languages)))
-        for rows, held_out in fold_rows(dev.folds):
-            scores[name][held_out] = fit_network(source, scores[source][rows], dev.subset(rows)).apply(
-                scores[source][held_out]
-            )
+        for fold in np.unique(dev.folds):
+            rows = dev.folds == fold
+            scores[name][rows] = fit_network(source, scores[source], dev, fold).apply(scores[source][rows])
 
     backends = Backends(fitted, {}, {}, {})
     for name, inputs in (

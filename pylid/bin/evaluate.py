@@ -17,7 +17,7 @@ from pylid.corpora.labels import spell_labels
 from pylid.corpora.reading import read_corpus
 from pylid.errors import PylidError
 from pylid.frontend.cuts import Trial
-from pylid.io.audio import Source
+from pylid.frontend.speech import Speech
 from pylid.model import Question
 from pylid.options import Parser
 from pylid.progress import log, progress
@@ -46,12 +46,11 @@ def run(args: Namespace) -> None:
             f"{args.corpus}: has no clip (split: {split}) in the model's {', '.join(model.languages)}; check its labels"
         )
 
-    def score(source: Source) -> tuple[int, np.ndarray]:
-        speech = model.hear(source)
+    def score(speech: Speech) -> tuple[int, np.ndarray]:
         return speech.frames, question.log_likelihoods(speech, systems)
 
     trials, rows, failures = [], [], []
-    results = for_each(score, [clip.source for clip in clips], args.nj)
+    results = for_each(model.hear, score, [clip.source for clip in clips], args.nj)
     for result, clip in zip(results, progress(clips, "clips", len(clips)), strict=True):
         if isinstance(result, PylidError):
             failures.append(f"\n  {result}")

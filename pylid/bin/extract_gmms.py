@@ -8,6 +8,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from pylid.io import store
+from pylid.io.files import write_lines
 from pylid.io.kaldi_gmm import write_gmm
 from pylid.options import Parser
 from pylid.progress import log
@@ -23,10 +24,10 @@ def add_arguments(parser: Parser) -> None:
 def run(args: Namespace) -> None:
     model = store.load(args.model, GmmSystem)
     args.folder.mkdir(parents=True, exist_ok=True)
-    for number, language in enumerate(model.languages):
-        write_gmm(
-            str(args.folder.absolute() / f"{Path(language).name}.gmm"),
-            model.gmms.select([number]),
-            args.binary,
-        )
+    names, record = [f"{Path(language).name}.gmm" for language in model.languages], args.folder / ".written"
+    for name in record.read_text().split() if record.exists() else ():  # another corpus's languages
+        (args.folder / Path(name).name).unlink(missing_ok=True)
+    write_lines(record, names)
+    for number, name in enumerate(names):
+        write_gmm(str(args.folder.absolute() / name), model.gmms.select([number]), args.binary)
     log(f"{len(model.languages)} GMMs in {args.folder}")

@@ -13,6 +13,7 @@ from dataclasses import replace
 from pylid.asking import add_cores_option, add_question, for_each, question_from
 from pylid.corpora.reading import find_audio
 from pylid.errors import PylidError, describe
+from pylid.frontend.speech import Speech
 from pylid.identification import Identification
 from pylid.io.answers import AnswerWriter
 from pylid.io.audio import Source, count_channels
@@ -44,13 +45,16 @@ def run(args: Namespace) -> int:
         failures.append(error)
         log(f"pylid identify: error: {describe(error)}")
 
-    def answer(source: Source) -> dict[int | None, Identification]:
+    def hear(source: Source) -> dict[int | None, Speech]:
         sides = (
             range(count_channels(source))
             if args.channel == "each"
             else [source.channel if args.channel is None else args.channel]
         )
-        return {side: question.answer(question.model.hear(replace(source, channel=side))) for side in sides}
+        return {side: question.model.hear(replace(source, channel=side)) for side in sides}
+
+    def answer(sides: dict[int | None, Speech]) -> dict[int | None, Identification]:
+        return {side: question.answer(speech) for side, speech in sides.items()}
 
     for argument in args.audio:
         try:
@@ -62,7 +66,7 @@ def run(args: Namespace) -> int:
     writer = AnswerWriter(
         args.format, ["file", "language", "probability", *runners_up, *["channel"] * (args.channel == "each")]
     )
-    results = for_each(answer, [source for _, source in clips], args.nj)
+    results = for_each(hear, answer, [source for _, source in clips], args.nj)
     for result, (name, _) in zip(results, progress(clips, "clips", len(clips)), strict=True):
         if isinstance(result, PylidError):
             report(result)

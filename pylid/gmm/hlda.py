@@ -36,8 +36,8 @@ class FullStats(Additive):
 
 
 class FullAccumulator:
-    def __init__(self, gmms: Gmms) -> None:
-        self._gmms = gmms
+    def __init__(self, gmms: Gmms, min_posterior: float = MIN_POSTERIOR) -> None:
+        self._gmms, self._min_posterior = gmms, float(min_posterior)
         self._sums = Sums(len(gmms), gmms.gaussians, gmms.dimension * (gmms.dimension + 3) // 2)
         self._buffers = (*block_buffers(gmms), aligned_zeros(self._sums.partial.moments.shape[2] + LANES))
 
@@ -45,7 +45,9 @@ class FullAccumulator:
         frames = checked_frames(frames, self._gmms.dimension)
         for start in range(0, len(frames), FLUSH_FRAMES):
             part = frames[start : start + FLUSH_FRAMES]
-            _accumulate(part, self._gmms.packed, mixture, *self._buffers, self._sums.partial)
+            _accumulate(
+                part, self._gmms.packed, mixture, self._min_posterior, *self._buffers, self._sums.partial
+            )
             self._sums.count_frames(mixture, len(part))
 
     def stats(self) -> FullStats:
@@ -59,6 +61,7 @@ def _accumulate(
     frames: np.ndarray,
     gmms: PackedGmms,
     mixture: int,
+    min_posterior: float,
     expanded: np.ndarray,
     work: np.ndarray,
     products: np.ndarray,
@@ -78,7 +81,7 @@ def _accumulate(
                     store(products, at + column, load(frame, column) * factor)
                 at += length
             total = exponentiate(work[t], gmms.gaussians)[1]
-            scatter(products[:-LANES], work[t], MIN_POSTERIOR * total, 1 / total, partial, mixture)
+            scatter(products[:-LANES], work[t], min_posterior * total, 1 / total, partial, mixture)
 
 
 class Covariances:

@@ -14,7 +14,7 @@ from pylid.gmm.model import Gmms, Stats, blend, stack
 from pylid.native.matmul import Packed, matmul, pack
 
 STREAM = "feats"
-POOLED = ("(all)",)  # the languages of a background model; no label has brackets
+POOLED = ("_all",)  # the languages of a background model; no label begins so
 
 
 class Projection:

@@ -67,3 +67,13 @@ def test_classes_with_too_few_frames_are_no_obstacle():
     *_, (transform, objective) = estimate_hlda(Covariances(stats_of(classes), 100.0), 4)
     assert np.linalg.matrix_rank(transform) == 4
     assert np.isfinite(objective)
+
+
+def test_pruning_turns_the_subspace_by_under_three_degrees():
+    gmms, transforms = random_gmms(1, 16, 10, spread=np.r_[[2.0] * 4, [0.1] * 6]), []
+    for min_posterior in (MIN_POSTERIOR, 0):
+        accumulator = FullAccumulator(gmms, min_posterior)
+        accumulator.add(0, draw(gmms, 0, 20000))
+        *_, (transform, _) = estimate_hlda(Covariances(accumulator.stats(), 100.0), 4)
+        transforms.append(transform.T)
+    assert np.degrees(subspace_angles(*transforms).max()) < 3
