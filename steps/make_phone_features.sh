@@ -5,7 +5,7 @@
 # usage: steps/make_phone_features.sh [OPTION...] TRAIN DIR
 #  e.g.: steps/make_phone_features.sh data/train exp/mfcc
 seed_model=''
-settings=() options=(seed_model)
+settings=(phone_normalise) options=(seed_model)
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments train dir -- "$@"
@@ -17,6 +17,6 @@ if [[ $seed_model ]]; then
     end_step
   )
 else
-  run steps/make_cepstral.sh --feature-kind mfcc39 --rasta-pole 0 --normalise true "$train" "$dir"
+  run steps/make_cepstral.sh --feature-kind mfcc39 --rasta-pole 0 --normalise "$phone_normalise" "$train" "$dir"
 fi
 run steps/make_features.sh "$dir"

@@ -36,7 +36,7 @@ def run(args: Namespace) -> None:
     for key in keys:
         sentences[languages[key]][key] = words_of(text.get(key, ""))
 
-    lines = {}
+    lines: dict[str, str] = {}
     for language, own in progress(sentences.items(), "languages", len(sentences)):
         words = (word for sentence in own.values() for word in sentence)
         lexicon = read_lexicon(files[language]) if language in files else espeak_lexicon(words, language)

@@ -9,7 +9,7 @@ from collections import Counter
 from itertools import groupby
 
 from pylid.frontend.cuts import Trial
-from pylid.hmm.recogniser import Recogniser
+from pylid.hmm.recogniser import LONGEST_RUN, Recogniser
 from pylid.hmm.training import PathAccumulator, equal_alignment, sample_frames
 from pylid.io import store
 from pylid.io.datadir import add_job_option
@@ -41,7 +41,9 @@ def add_arguments(parser: Parser) -> None:
 
 def choose(clips: list[Trial], recogniser: Recogniser, transcripts: Transcripts, phase: str) -> list[Trial]:
     if recogniser.spells and phase in ("flat", "early"):
-        clips = [clip for clip in clips if clip in transcripts]
+        clips = [clip for clip in clips if clip in transcripts and clip.frames <= LONGEST_RUN]
+        sample = spread_sample(clips, sample_frames(recogniser))
+        return [clip for clip in sample if transcripts.numbered(clip, recogniser.phones) is not None]
     return clips if phase == "last" else spread_sample(clips, sample_frames(recogniser))
 
 

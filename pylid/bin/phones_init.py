@@ -64,7 +64,8 @@ def run(args: Namespace) -> None:
     store.save(args.model, PprSystem(languages, recognisers, store.load(args.front_end, Cepstral), seed))
     log(
         ", ".join(
-            f"{language}: {len(each.phones)} {'phones' if each.spells else 'units, learnt without text'}"
+            f"{language}: " * (not args.pooled)
+            + f"{len(each.phones)} {'phones' if each.spells else 'units, learnt without text'}"
             for language, each in zip(languages, recognisers, strict=True)
         )
     )

@@ -33,4 +33,4 @@ def estimate_mllr(gmms: Gmms, stats: Stats, inertia: float) -> np.ndarray:
 def adapt_means(gmms: Gmms, stats: Stats, inertia: float, relevance: float) -> Gmms:
     """MAP for the means that were seen, from where MLLR puts them and leaves the rest."""
     moved = replace(gmms, means=_extended(gmms.means) @ estimate_mllr(gmms, stats, inertia).T)
-    return map_update(moved, stats, relevance)
+    return replace(gmms, means=map_update(moved, stats, relevance).means)

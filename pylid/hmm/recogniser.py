@@ -66,7 +66,7 @@ class Recogniser:
 
 
 def fits(transcript: np.ndarray, frames: int) -> bool:
-    return 0 < POSITIONS * np.count_nonzero(transcript) <= frames <= LONGEST_RUN
+    return 0 < POSITIONS * int(np.count_nonzero(transcript)) <= frames <= LONGEST_RUN
 
 
 def zero_gram(phones: int) -> np.ndarray:

@@ -42,9 +42,9 @@ class Ridge:
 
 
 def untrained(widths: tuple[int, ...], vectors: Sequence[np.ndarray], languages: int) -> Ridge:
-    centre = sum(each.sum(axis=0, dtype=float) for each in vectors) / sum(map(len, vectors))
+    centre = np.sum([each.sum(axis=0, dtype=float) for each in vectors], axis=0) / sum(map(len, vectors))
     return Ridge(
-        widths, np.float32(centre), np.zeros((languages, sum(widths)), np.float16), np.zeros(languages)
+        widths, centre.astype(np.float32), np.zeros((languages, sum(widths)), np.float16), np.zeros(languages)
     )
 
 

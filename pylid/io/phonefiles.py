@@ -6,7 +6,7 @@ import numpy as np
 
 from pylid.errors import PylidError
 from pylid.frontend.cuts import Trial
-from pylid.frontend.speech import FRAMES_PER_SECOND, FRAMING, HOP, RATE, runs
+from pylid.frontend.speech import FRAMES_PER_SECOND, RATE, runs, sample_spans
 from pylid.hmm.phoneset import number_phones
 from pylid.hmm.recogniser import RARE, Recognition, fits
 from pylid.io import store
@@ -47,7 +47,7 @@ def ctm_lines(key: str, path: Recognition, names: Sequence[str], voiced: np.ndar
     """Key, channel, start, length and phone, in the clip's own time. A removed pause splits its phone."""
     times, phones = np.flatnonzero(voiced), path.states % path.phone_count
     starts = np.union1d(path.starts, times.searchsorted(runs(voiced)[:, 0]))
-    offset = (FRAMING.length - HOP) / 2 / RATE  # a frame stands for the hop at its centre
+    offset = sample_spans(np.ones(1, bool))[0, 0] / RATE  # where the first frame starts
     for start, length in zip(starts, np.diff(starts, append=len(times)), strict=True):
         seconds = times[start] / FRAMES_PER_SECOND + offset
         yield f"{key} 1 {seconds:.3f} {length / FRAMES_PER_SECOND:.3f} {names[phones[start]]}"

@@ -114,7 +114,5 @@ class PhoneStats(Additive):
     def summary(self) -> str:
         frames = sum(each.gaussians.frames for each in self.paths.values())
         objective = sum(each.gaussians.objective for each in self.paths.values()) / max(frames, 1)
-        return (
-            f"{self.transcribed} clips aligned to their text and {self.untranscribed} decoded, "
-            f"{frames:.0f} frames, log-likelihood {objective:.4f} a frame"
-        )
+        fit = f", log-likelihood {objective:.4f} a frame" if objective else ""  # a flat start has none
+        return f"{self.transcribed} clips aligned, {self.untranscribed} decoded, {frames:.0f} frames{fit}"
