@@ -39,6 +39,8 @@ for name in $systems; do
       run steps/train_ehmm.sh data/train "exp/$name/start" "exp/$name"
       ;;
     pretrained) run steps/train_pretrained.sh --init exp/old/pretrained/final.mdl data/train exp/encoder exp/pretrained ;;
+    ppr-min) run steps/adapt_phones.sh data/train exp/old/ppr-min/final.mdl exp/ppr ;;
+    pprlm) run steps/train_pprlm.sh --init exp/old/pprlm/final.mdl data/train exp exp/pprlm ;;
     ppr | fusion) ;; # fitted on dev, in the last step
     *) die "$model: the system $name cannot be adapted; train a model without it" ;;
   esac

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pylid.backend.metrics import Detector, log_posteriors
+from pylid.backend.metrics import Detector, balanced_weights, log_posteriors
 
 HALF_WAY_SECONDS = (0.5, 4.0, 30.0)  # where each term has half of its final value
 WEIGHT_PENALTY, BIAS_PENALTY = (
@@ -50,7 +50,10 @@ class DevTrials:
         """The rows to fit on, and their trials."""
         rows = np.flatnonzero(self.folds != without_fold)
         rows = np.sort(np.random.default_rng(0).permutation(rows)[:MAX_FITTED])
-        return rows, DevTrials(self.labels[rows], self.seconds[rows], self.weights[rows], self.folds[rows])
+        labels, weights = self.labels[rows], self.weights[rows]
+        # Evened out again, or a fit would learn to avoid the languages that the missing fold is rich in.
+        weights = balanced_weights(labels, weights) * weights.sum()
+        return rows, DevTrials(labels, self.seconds[rows], weights, self.folds[rows])
 
 
 def duration_terms(seconds: np.ndarray) -> np.ndarray:

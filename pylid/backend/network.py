@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from pylid.backend.calibration import DevTrials, smoothed_targets
-from pylid.backend.metrics import log_posteriors
+from pylid.backend.metrics import best_scale, log_posteriors
 
 HIDDEN_NODES = 10
-WEIGHT_DECAY = 1.0  # a Gaussian prior's precision; the paper's dev set had 14 hours, and users' have minutes
+DECAYS = (2.0, 30.0, 500.0)  # a prior's precisions: the paper's dev set had 14 hours, and users' have minutes
 ITERATIONS = 300
+INPUT_GAIN = 0.3  # keeps the first network's nodes nearly linear
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,33 @@ def _forward(inputs: np.ndarray, hidden: np.ndarray, output: np.ndarray) -> tupl
     return nodes, log_posteriors(nodes @ output[:-1] + output[-1])
 
 
-def fit_network(source: str, scores: np.ndarray, dev: DevTrials, without_fold: int | None = None) -> Network:
+def _imitating_the_minimum(inputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Parameters that pass the scores through. Fitting starts here, and leaves only as far as dev warrants."""
+    rng, languages = np.random.default_rng(0), inputs.shape[1]
+    hidden, output = (
+        rng.normal(0, 0.1, (languages + 1, HIDDEN_NODES)),
+        np.zeros((HIDDEN_NODES + 1, languages)),
+    )
+    directions = np.linalg.eigh(inputs.T @ inputs)[1][:, :0:-1][:, :HIDDEN_NODES]
+    hidden[:, : directions.shape[1]] = np.vstack([INPUT_GAIN * directions, np.zeros(directions.shape[1])])
+    output[: directions.shape[1]] = directions.T * min(best_scale(inputs, labels), 3.0) / INPUT_GAIN
+    return np.r_[hidden.ravel(), output.ravel()]
+
+
+def fit_network(source: str, scores: np.ndarray, dev: DevTrials) -> tuple[Network, np.ndarray]:
+    """The network with the decay that cross-validation favours, and its out-of-fold scores."""
+    held_out = np.zeros((len(DECAYS), len(scores), 1, scores.shape[2]))
+    for number, decay in enumerate(DECAYS):
+        for fold in np.unique(dev.folds):
+            rows = dev.folds == fold
+            held_out[number, rows] = _fit(source, scores, dev, decay, fold).apply(scores[rows])
+    best = np.argmax(held_out[:, np.arange(len(scores)), 0, dev.labels] @ dev.weights)
+    return _fit(source, scores, dev, DECAYS[best]), held_out[best]
+
+
+def _fit(
+    source: str, scores: np.ndarray, dev: DevTrials, decay: float, without_fold: int | None = None
+) -> Network:
     from scipy.optimize import minimize
 
     rows, trials = dev.sample(without_fold)
@@ -55,9 +82,9 @@ def fit_network(source: str, scores: np.ndarray, dev: DevTrials, without_fold: i
         gradient = np.r_[
             (inputs.T @ blame).ravel(), blame.sum(axis=0), (nodes.T @ errors).ravel(), errors.sum(axis=0)
         ]
-        penalty = WEIGHT_DECAY * parameters
-        return penalty @ parameters / 2 - np.vdot(targets, logs), gradient + penalty
+        penalty = decay * (parameters - start)
+        return penalty @ (parameters - start) / 2 - np.vdot(targets, logs), gradient + penalty
 
-    start = 0.1 * np.random.default_rng(0).standard_normal(boundary + (HIDDEN_NODES + 1) * languages)
+    start = _imitating_the_minimum(inputs, trials.labels)
     fit = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": ITERATIONS})
     return Network(source, mean, spread, *layers(fit.x))

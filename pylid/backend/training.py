@@ -74,12 +74,9 @@ def fit_backends(
     spoken = np.array([trial.frames > 0 for trial in trials])
     dev = describe_dev([trial for trial in trials if trial.frames], languages)
     scores = {name: each[spoken] for name, each in raw.items()}
-    fitted = {name: fit_network(source, scores[source], dev) for name, source in networks.items()}
+    fitted = {}
     for name, source in networks.items():
-        scores[name] = np.zeros((len(dev.labels), 1, len(languages)))
-        for fold in np.unique(dev.folds):
-            rows = dev.folds == fold
-            scores[name][rows] = fit_network(source, scores[source], dev, fold).apply(scores[source][rows])
+        fitted[name], scores[name] = fit_network(source, scores[source], dev)
 
     backends = Backends(fitted, {}, {}, {})
     for name, inputs in (

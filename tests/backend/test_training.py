@@ -53,9 +53,7 @@ def test_dev_scores_come_from_fits_that_never_heard_the_speaker():
         "voice": voices[[label * 100 + n // 12 for n, label in enumerate(labels)]]
     }  # tells speakers, not languages
     backends = fit_backends(raw, trials, LANGUAGES, {"network": "voice"}, True)
-    memorised = Evaluation(backends.networks["network"].apply(raw["voice"])[:, 0], labels).measures().error
-    assert memorised < 0.45
-    for name in ("network", "fusion"):
+    for name in ("voice", "network", "fusion"):
         assert backends.dev_bits[name] > 1.9
         assert Evaluation(backends.dev_scores[name], labels).measures().error > 0.6
 
