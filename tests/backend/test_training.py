@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from pylid.backend.metrics import Evaluation, calibration_error, log_posteriors
-from pylid.backend.training import fit_backends, speaker_folds
+from pylid.backend.network import fit_network
+from pylid.backend.training import describe_dev, fit_backends, speaker_folds
 from pylid.errors import PylidError
 from pylid.frontend.cuts import Trial
 
@@ -47,15 +48,20 @@ def test_fusion_gains_from_a_second_opinion_and_drops_what_adds_nothing():
 
 
 def test_dev_scores_come_from_fits_that_never_heard_the_speaker():
-    trials, labels, _ = dev_set(240)
-    voices = np.random.default_rng(0).standard_normal((1000, 1, 4))
-    raw = {
-        "voice": voices[[label * 100 + n // 12 for n, label in enumerate(labels)]]
-    }  # tells speakers, not languages
-    backends = fit_backends(raw, trials, LANGUAGES, {"network": "voice"}, True)
-    for name in ("voice", "network", "fusion"):
-        assert backends.dev_bits[name] > 1.9
-        assert Evaluation(backends.dev_scores[name], labels).measures().error > 0.6
+    trials, labels, seconds = dev_set(240)
+    one, two = noisy_scores(labels, seconds, 1), noisy_scores(labels, seconds, 2)
+    changed = one.copy()
+    changed[[4, 8]] = changed[[5, 9]]  # the other clips of the first clip's speaker
+    before, after = (
+        fit_backends({"one": each, "two": two}, trials, LANGUAGES, {}, True).dev_scores
+        for each in (one, changed)
+    )
+    before["network"], after["network"] = (
+        fit_network("one", each, describe_dev(trials, LANGUAGES))[1] for each in (one, changed)
+    )
+    for name in ("one", "fusion", "network"):
+        assert (before[name][0] == after[name][0]).all()
+        assert (before[name][12] != after[name][12]).all()
 
 
 def test_the_network_learns_what_the_minimum_cannot():
