@@ -14,7 +14,9 @@ lexicons=()
 [[ -z $lexicon || ${#lexicons[@]} != 0 ]] || die "--lexicon $lexicon: give a folder of <language>.txt files"
 begin_step "$data"/{utt2lang,tex[t]} "${lexicons[@]}" -- "$dir/phones.txt"
 if $use_text && [[ -f $data/text ]]; then
-  fan_out transcribe make-transcripts --lexicon="$lexicon" "$data" "$dir/tmp/JOB.txt"
+  [[ -z $lexicon ]] || ln -sfnr -- "$lexicon" "$dir/tmp/lexicon" # the runner would replace JOB in a user's path
+  fan_out transcribe make-transcripts --lexicon="${lexicon:+$dir/tmp/lexicon}" "$data" "$dir/tmp/JOB.txt"
+  rm -f -- "$dir/tmp/lexicon"
   merge "$dir/tmp/JOB.txt" "$dir/phones.txt"
 else
   write_file "$dir/phones.txt" </dev/null

@@ -19,7 +19,7 @@ for ((i = 1; i <= phone_iterations; i++)); do
   phase=${phases[i == 1 ? 0 : i > phone_iterations - 2 ? 3 : i > phone_iterations * 3 / 5 ? 2 : 1]}
   gather "gather.$i" phones-acc-stats --transcripts="$transcripts" --phase="$phase" "$dir/tmp/$((i - 1)).mdl" "$train"
   update "iteration.$i" phones-est --gaussians="$phone_gaussians" \
-    --growth=$((phone_iterations > 5 ? 100 * (i - 3) / (phone_iterations - 5) : 100)) \
+    --growth=$((phone_iterations > 4 ? 400 * (i - 2) / (3 * phone_iterations - 8) : 100)) \
     "$dir/tmp/$((i - 1)).mdl" "$train" "$dir/tmp/$i.mdl"
 done
 write_file "$dir/final.mdl" <"$dir/tmp/$phone_iterations.mdl"

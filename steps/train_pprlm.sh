@@ -6,7 +6,8 @@
 #  e.g.: steps/train_pprlm.sh --tokenisers seed,units,ppr data/train exp exp/pprlm
 #        steps/train_pprlm.sh --init old/exp/pprlm/final.mdl data/train exp exp/pprlm
 init=''
-settings=(tokenisers units units_iterations ngram_order ngram_smoothing ridge_penalty ridge_examples) options=(init)
+settings=(tokenisers units units_iterations units_lm_weight ngram_order ngram_smoothing ridge_penalty ridge_examples)
+options=(init)
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments train exp dir -- "$@"
@@ -15,12 +16,16 @@ models=()
 [[ $init ]] || for name in ${tokenisers//,/ }; do
   models+=("$exp/$name/final.mdl")
   [[ $name != units ]] || run steps/train_phones.sh --pooled true --seed-units "$units" \
-    --phone-iterations "$units_iterations" "$train" "$exp/mfcc" "$exp/units"
+    --phone-iterations "$units_iterations" --lm-weight "$units_lm_weight" "$train" "$exp/mfcc" "$exp/units"
 done
 
 begin_step "$train/mfcc.scp" "${models[@]}" ${init:+"$init"} -- "$dir/final.mdl"
-start=${init:-$dir/tmp/0.mdl}
-[[ $init ]] || run_one start pprlm-init --order="$ngram_order" --smoothing="$ngram_smoothing" "$start" "${models[@]}"
+start=$dir/tmp/0.mdl
+if [[ $init ]]; then
+  write_file "$start" <"$init"
+else
+  run_one start pprlm-init --order="$ngram_order" --smoothing="$ngram_smoothing" "$start" "${models[@]}"
+fi
 gather gather pprlm-acc-stats --examples="$ridge_examples" "$start" "$train"
 update estimate pprlm-est --penalty="$ridge_penalty" "$start" "$dir/final.mdl"
 end_step

@@ -32,7 +32,7 @@ def add_arguments(parser: Parser) -> None:
     parser.option("--transcripts", "", "from `pylid make-transcripts`", metavar="FILE")
     parser.option("--pooled", False, "one recogniser for all the languages, over a common phone set")
     parser.option("--units", 64, "to learn when there is too little text", type=bounded(int, 2, MAX_PHONES))
-    parser.option("--lm-weight", 3.0, "of the bigram against the acoustics", type=bounded(float, 0, 1000))
+    parser.option("--lm-weight", 6.0, "of the bigram against the acoustics", type=bounded(float, 0, 1000))
     parser.option("--seed", "", "keep this model's seed, for adding languages later", metavar="MODEL")
     for name in ("data", "front_end", "model"):
         parser.add_argument(name, metavar=name.upper())

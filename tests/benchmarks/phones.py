@@ -1,7 +1,7 @@
 """Monophone training and phone decoding on english.tsv, beside Kaldi.
 
-Both get the same features, phone transcripts, number of Gaussians and kind of bigram, and are scored by
-Kaldi's compute-wer. Alone: python -m tests.benchmarks.phones DIR
+Both get the same features, phone transcripts, number of Gaussians, and kind and weight of bigram, and are
+scored by Kaldi's compute-wer. Alone: python -m tests.benchmarks.phones DIR
 """
 
 import os
@@ -50,9 +50,9 @@ for pass in $(seq 39); do
 done
 ali-to-phones final.mdl ark:ali.ark ark,t:aligned.int"""
 KALDI_GRAPH = """fstcompile G.txt | fstarcsort >G.fst; fstcompile loop.txt | fstarcsort --sort_type=olabel >loop.fst
-compile-graph --self-loop-scale=0.33 --transition-scale=0.33 tree final.mdl loop.fst G.fst HCLG.fst"""
+compile-graph --self-loop-scale=0.167 --transition-scale=0.167 tree final.mdl loop.fst G.fst HCLG.fst"""
 KALDI_DECODING = (
-    "gmm-decode-faster --beam=13 --acoustic-scale=0.33 final.mdl HCLG.fst scp:test.scp ark,t:theirs.int"
+    "gmm-decode-faster --beam=13 --acoustic-scale=0.167 final.mdl HCLG.fst scp:test.scp ark,t:theirs.int"
 )
 
 
