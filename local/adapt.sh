@@ -12,7 +12,8 @@ set -euo pipefail
 
 model=''
 experiment_options+=(model)
-read_experiment --dev-share 0.33 --test-share 0 --mmi-iterations 4 --mmi-inertia 20 "$@"
+other_defaults=(dev_share=0.33 test_share=0 mmi_iterations=4 mmi_inertia=20)
+read_experiment "$@"
 [[ $model && $corpus ]] || die "give --model and --corpus; see $0 --help"
 [[ ! -e $dir/exp/vad || -d $dir/exp/old ]] || die "$dir holds an experiment; choose another --dir"
 enter_work_directory

@@ -13,11 +13,11 @@ stream=${front_end##*/}
 make_set() {
   data=data/$1 dir=$front_end/$1
   [[ $1 == train ]] || compress=false # so that stage 8 scores what `pylid identify` scores
-  begin_step "$front_end/final.mdl" "$data/vad.scp" -- "$data/$stream.scp" "$data/cuts/$stream.scp"
+  begin_step "$front_end/final.mdl" "$data/vad.scp" "$data/cuts/pieces" -- "$data/$stream.scp" "$data/cuts/$stream.scp"
   mkdir -p -- "$dir/ark"
   fan_out compute compute-features --compress="$compress" "$front_end/final.mdl" "$data" \
     "ark,scp:$dir/ark/JOB.ark,$dir/tmp/JOB.scp" "ark,scp:$dir/ark/cuts.JOB.ark,$dir/tmp/cuts.JOB.scp"
-  merge "$dir/tmp/JOB.scp" "$data/$stream.scp"
+  merge "$dir/tmp/JOB.scp" "$data/$stream.scp" "$data/cuts/pieces"
   merge "$dir/tmp/cuts.JOB.scp" "$data/cuts/$stream.scp"
   echo "$data/$stream.scp: $(wc -l <"$data/$stream.scp") clips"
   end_step

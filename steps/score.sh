@@ -11,7 +11,7 @@ dir=$system/scores/${data##*/}
 
 inputs=("$system/final.mdl")
 [[ ! -f $system/final.mdl ]] || streams=$(pylid list-streams "$system/final.mdl")
-for stream in ${streams:-}; do inputs+=("$data/$stream.scp"); done
+for stream in ${streams:-}; do inputs+=("$data"/{,cuts/}"$stream.scp"); done
 begin_step "${inputs[@]}" -- "$dir/scores.ark"
 fan_out score compute-scores "$system/final.mdl" "$data" "ark:$dir/tmp/JOB.ark"
 job_files "$dir/tmp/JOB.ark"

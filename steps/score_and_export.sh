@@ -10,8 +10,9 @@ settings=() options=()
 read_step_arguments names exp -- "$@"
 
 mapfile -t sets < <(grep -vx train data/sets)
-scorers=() backends=() models=() scores=()
+scorers=() backends=() models=() scores=() calibrated=()
 for name in $names; do
+  calibrated+=("$exp/backend/SET/$name.ark")
   case $name in
     fusion) backends+=(--fusion) && continue ;;
     ppr) backends+=(--network=ppr=ppr-min) && continue ;;
@@ -24,16 +25,18 @@ done
 
 export_model() {
   dir=$exp/backend options=(names)
-  begin_step "${models[@]}" "${scores[@]/SET/dev}" data/dev/vad.scp -- "$exp/final.lid"
+  begin_step "${models[@]}" "${scores[@]/SET/dev}" data/dev/vad.scp -- "$exp/final.lid" "${calibrated[@]/SET/dev}"
   run_one fit train-backend "${scorers[@]}" "${backends[@]}" data/dev exp "$dir/dev" "$exp/final.lid"
+  forget_step "$exp/report" # its figures are another model's now
   end_step
 }
 
 report() {
   dir=$exp/report options=(names)
-  inputs=("$exp/final.lid")
+  inputs=("$exp/final.lid" "${calibrated[@]/SET/dev}") made=()
   for set in "${sets[@]}"; do inputs+=("${scores[@]/SET/$set}" "data/$set/vad.scp"); done
-  begin_step "${inputs[@]}" -- "$exp"/{results.tsv,report.html} "$dir"/{intervals,languages,det}.tsv
+  for set in "${sets[@]}"; do [[ $set == dev ]] || made+=("${calibrated[@]/SET/$set}"); done
+  begin_step "${inputs[@]}" -- "$exp"/{results.tsv,report.html} "$dir"/{intervals,languages,det}.tsv "${made[@]}"
   for set in "${sets[@]}"; do
     [[ $set == dev ]] || run_one "$set" apply-backend "${scorers[@]}" "$exp/final.lid" "data/$set" "$exp/backend/$set"
   done

@@ -8,6 +8,7 @@ settings=(map_iterations map_relevance adapt_relevance) options=()
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments train prior dir -- "$@"
 
+[[ $prior != */ubm ]] || adapt_relevance=1 # a background model knows no language, so this plays no part
 begin_step "$train/feats.scp" "$prior/final.mdl" -- "$dir/final.mdl"
 write_file "$dir/tmp/0.mdl" <"$prior/final.mdl"
 for ((i = 1; i <= map_iterations; i++)); do

@@ -3,8 +3,15 @@
 import numpy as np
 from scipy.signal import butter, lfilter
 
+from pylid.frontend.endpoint import detect_speech
+from pylid.frontend.speech import select_speech
+
 RATE = 8000
 KEYS = [(low, high) for low in (697, 770, 852, 941) for high in (1209, 1336, 1477)]
+
+
+def extract_speech(samples, wide=None):
+    return select_speech(samples, detect_speech(samples), wide)
 
 
 def silence(seconds):

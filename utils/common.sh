@@ -85,6 +85,8 @@ parse_options() {
       *) arguments+=("$1") && shift ;;
     esac
   done
+  # shellcheck disable=SC2034  # for the caller
+  typed_options=("${_names[@]//-/_}")
   [[ -z $config ]] || read_config "$config"
   for _index in "${!_names[@]}"; do set_option "${_names[_index]}" "${_values[_index]}" "--${_names[_index]}"; done
 }

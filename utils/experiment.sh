@@ -6,6 +6,7 @@
 . "$PYLID_ROOT/utils/common.sh"
 
 dir=. stage=0 stop_stage=8 force=false nj=$(OMP_NUM_THREADS='' nproc) cmd=utils/run_local
+other_defaults=() # name=value, in place of conf/'s
 run_options=(dir stage stop_stage force nj cmd)
 corpus='' test=() systems='' lexicon='' seed_model='' endpoint_model=''
 experiment_options=(corpus test systems lexicon seed_model endpoint_model)
@@ -21,6 +22,7 @@ read_experiment() {
   local name asked=() from_config=() kept_tests
   declare -A remembered=()
   load_defaults
+  for name in "${other_defaults[@]}"; do printf -v "${name%=*}" %s "${name#*=}" && remembered[${name%=*}]=yes; done
   known_options=("${run_options[@]}" "${experiment_options[@]}" "${conf_settings[@]}")
   for name; do [[ $name =~ ^(-h|--help)$ ]] || asked+=("$name"); done
   dir=$(parse_options "${asked[@]}" && absolute "$dir") || exit 1
@@ -28,8 +30,8 @@ read_experiment() {
   [[ ! -f $dir/exp/settings.sh ]] || . "$dir/exp/settings.sh"
   if [[ " $* " == *" --config"[\ =]* ]]; then # a new file takes the old one's place, whole
     for name in "${from_config[@]}"; do
-      [[ " ${conf_settings[*]} " == *" $name "* ]] || continue
-      printf -v "$name" %s "$(load_defaults && echo "${!name}")"
+      [[ " ${conf_settings[*]} systems " == *" $name "* ]] || continue # the data stays
+      printf -v "$name" %s "$(systems='' && load_defaults && echo "${!name}")"
       unset "remembered[$name]"
     done
   fi
@@ -38,6 +40,9 @@ read_experiment() {
   ((${#arguments[@]} == 0)) || die "'${arguments[0]}' is no option; audio is given as --corpus PATH"
   dir=$(absolute "$dir")
   [[ -z $config ]] || mapfile -t from_config < <(given_options=() && read_config "$config" && printf '%s\n' "${given_options[@]}")
+  for name in "${!from_config[@]}"; do # what the command line sets is no longer the file's
+    [[ " ${typed_options[*]} " != *" ${from_config[name]} "* ]] || unset "from_config[$name]"
+  done
   for name in $PATH_OPTIONS; do
     [[ -z ${!name:-} ]] || printf -v "$name" %s "$(absolute "${!name}")"
   done
@@ -61,7 +66,8 @@ merge_test_sets() {
   local entry merged=()
   declare -A paths=()
   for entry in "$@" "${test[@]}"; do
-    [[ $entry =~ ^[A-Za-z0-9][A-Za-z0-9_.-]*= ]] || die "--test $entry: write NAME=PATH, with letters and digits in NAME"
+    [[ $entry =~ ^[A-Za-z0-9][A-Za-z0-9_-]*= && ! ${entry,,} =~ ^(train|dev|test|sets)= ]] ||
+      die "--test $entry: write NAME=PATH, with a name of letters and digits other than train, dev, test and sets"
     [[ ${paths[${entry%%=*}]+known} ]] || merged+=("${entry%%=*}")
     paths[${entry%%=*}]=${entry#*=}
   done
@@ -108,7 +114,7 @@ enter_work_directory() {
     resolved+=("$word")
   done
   command -v "${resolved[0]:-}" >/dev/null || die "--cmd '$cmd': no such runner; use utils/run_local, utils/run_sge or utils/run_slurm"
-  for word in "$corpus" "${test[@]#*=}"; do [[ -z $word || -e $word ]] || die "$word: no such corpus; check the path"; done
+  for word in "$corpus" "${test[@]#*=}"; do [[ -z $word || -e $word ]] || die "$word: no such corpus; check the path (--test NAME= forgets a test set)"; done
 
   for word in "$lexicon" "$seed_model" "$endpoint_model"; do [[ -z $word || -e $word ]] || die "$word: no such file or folder; check the path"; done
 
@@ -125,7 +131,11 @@ enter_work_directory() {
   fi
   [[ ! -e exp/settings.sh || $(head -n 1 exp/settings.sh) == "${settings_file%%$'\n'*}" ]] ||
     die "$dir/exp/settings.sh was not made by this recipe; move it, or choose another --dir"
+  [[ ! -f exp/settings.sh ]] || earlier_settings=$(<exp/settings.sh)
   write_file exp/settings.sh <<<"$settings_file"
+  # A run that --stage refuses has done nothing, so its options are not remembered.
+  trap '(($? == 0)) || [[ -z ${PYLID_CHECK_STAGE:-} || -z ${earlier_settings:-} ]] ||
+    write_file exp/settings.sh <<<"$earlier_settings"' EXIT
 }
 
 # `if stage N TITLE` guards a stage's steps. Before --stage, they only check that they are current.

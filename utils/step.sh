@@ -71,9 +71,17 @@ is_done() {
   } <"$dir/.done"
 }
 
+# forget_step DIR KEEP...: marks a step as not done, and removes what it made but for the files named.
+forget_step() {
+  local file made=() IFS=$'\n'
+  [[ ! -f $1/.done ]] || mapfile -t -s 1 made <"$1/.done"
+  for file in "${made[@]}"; do [[ $IFS"${*:2}"$IFS == *$IFS"$file"$IFS* ]] || rm -f -- "$file"; done
+  rm -f -- "$1/.done" "$1"/.*.partial
+}
+
 # begin_step INPUT... -- OUTPUT...: ends the script if the step in $dir is current.
 begin_step() {
-  local inputs=() stamp file claimed=
+  local inputs=() scraps=() stamp file claimed=
   while [[ $1 != -- ]]; do inputs+=("$1") && shift; done
   outputs=("${@:2}")
   if [[ ${PYLID_CHECK_STAGE:-} ]]; then
@@ -98,11 +106,13 @@ begin_step() {
   done
   mkdir -p -- "$dir"
   [[ ! -f $dir/.done ]] || same=false
-  rm -f -- "$dir/.done" "$dir"/.*.partial
+  forget_step "$dir" "${outputs[@]}"
   write_file "$dir/.outputs" <<<"$claimed"
   for file in "${outputs[@]}"; do # a script file must not outlive its archive
     [[ $file != *.scp || $file == */wav.scp ]] || rm -f -- "$file" "${file%/*}/.${file##*/}.stamp"
   done
+  for file in "${outputs[@]}"; do scraps+=("${file%/*}/.${file##*/}"*.partial "${file%/*}/..${file##*/}"*.partial); done
+  rm -f -- "${scraps[@]}"
   $same || { clear_numbered "$dir/tmp" && clear_numbered "$dir/log"; }
   clear_numbered "$dir/ark"
   write_file "$dir/.stamp" <<<"$stamp"
@@ -112,6 +122,7 @@ begin_step() {
 end_step() {
   local file made=()
   for file in "${outputs[@]}" "$dir"/ark/*.ark; do [[ ! -e $file ]] || made+=("$file"); done
+  write_file "$dir/.outputs" printf '%s\n' "${made[@]}" # a name that it left free is the user's again
   printf '%s\n' "$(pwd -P)" "${made[@]}" | write_file "$dir/.done"
   clear_numbered "$dir/tmp"
 }
@@ -145,9 +156,9 @@ update() {
   rm -f -- "${files[@]}"
 }
 
-# merge PATTERN FILE joins the jobs' tables in key order.
+# merge PATTERN FILE [INPUT] joins the jobs' tables in key order. FILE does not depend on that one input.
 merge() {
   job_files "$1"
-  [[ $2 != *.scp ]] || write_file "${2%/*}/.${2##*/}.stamp" <"$dir/.stamp"
+  [[ $2 != *.scp ]] || write_file "${2%/*}/.${2##*/}.stamp" grep -vF -- "  ${3:-(none)}" "$dir/.stamp"
   write_file "$2" sort -k1,1 -- "${files[@]}"
 }

@@ -18,6 +18,7 @@ WEIGHT_PENALTY, BIAS_PENALTY = (
     0.02,
     3.0,
 )  # Gaussian priors' precisions, against a clip's worth of evidence each
+REFUSED_OF_TWO = 0.1  # the share of dev that a model of two languages calls unknown
 MAX_FITTED = 8000  # trials; more make a few dozen parameters no surer
 MIN_GAIN = 1.5  # nats over all dev clips: what a system must save to be worth running
 
@@ -146,6 +147,7 @@ def with_unknown_threshold(
     refused = Detector(np.r_[known, strangers], np.arange(2 * len(known)) < len(known)).eer(
         np.r_[weights, weights]
     )
-    # With two languages a stranger has no rivals, and all answers would be refused; half is the limit.
-    threshold = np.quantile(known, min(refused, 0.5), weights=weights, method="inverted_cdf")
+    # With two languages a stranger has no rival, and always looks certain.
+    share = refused if log_likelihoods.shape[1] > 2 else REFUSED_OF_TWO
+    threshold = np.quantile(known, min(share, 0.5), weights=weights, method="inverted_cdf")
     return replace(calibration, unknown_below=float(threshold))

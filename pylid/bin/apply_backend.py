@@ -28,16 +28,18 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> None:
     model, trials = pylid.load(args.model), FeatureDir(args.data).trials
+    folders, seconds = dict(args.scorer), np.array([trial.seconds for trial in trials])
+    if missing := ", ".join(sorted(model.scorers.keys() - folders.keys())):
+        raise PylidError(f"{args.model}: needs the scores of {missing}; add a --scorer for each")
     raw = {
         name: read_scores(Path(folder, "scores", args.data.name, "scores.ark"), trials)
-        for name, folder in args.scorer
+        for name, folder in folders.items()
+        if seconds.any()
     }
-    if missing := model.scorers.keys() - raw.keys():
-        raise PylidError(
-            f"{args.model}: needs the scores of {', '.join(sorted(missing))}; add a --scorer for each"
-        )
-    seconds = np.array([trial.seconds for trial in trials])
     args.out.mkdir(parents=True, exist_ok=True)
     for system in model.systems:
-        write_scores(args.out / f"{system}.ark", trials, model.calibrate(system, raw, seconds))
+        scores = (
+            model.calibrate(system, raw, seconds) if raw else np.zeros((len(trials), len(model.languages)))
+        )
+        write_scores(args.out / f"{system}.ark", trials, scores)
     log(f"{args.data}: {len(trials)} trials, {len(model.systems)} systems")

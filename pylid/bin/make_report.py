@@ -34,8 +34,11 @@ def add_arguments(parser: Parser) -> None:
 
 def settings_of(exp: Path, model: Model) -> dict[str, str]:
     """What each step of the model's systems recorded in its stamp."""
-    settings = {}
-    for folder in ("data", "vad", *model.frontend.extractors, "ubm", *model.systems):
+    settings, helpers = (
+        {},
+        [name for name, user in (("ubm", "map"), ("seed", "pprlm")) if user in model.systems],
+    )
+    for folder in ("data", "vad", *model.frontend.extractors, *helpers, *model.systems):
         for stamp in sorted((exp / folder).glob("**/.stamp")):
             if lines := [line for line in stamp.read_text().splitlines() if re.match(r"\w+=(?!''$)", line)]:
                 settings[str(stamp.parent)] = "  ".join(lines).replace("\\", "")
@@ -67,15 +70,11 @@ def run(args: Namespace) -> None:
         results += tables.results_of(data.name, model.languages, trials, scores)
     results.sort(key=lambda result: model.systems.index(result.system))
     (args.exp / "report").mkdir(exist_ok=True)
-    for name, rows in {
-        "report/intervals.tsv": [tables.INTERVAL_COLUMNS, *(result.interval_row() for result in results)],
-        "report/languages.tsv": [
-            tables.LANGUAGE_COLUMNS,
-            *(row for result in results for row in result.language_rows()),
-        ],
-        "report/det.tsv": [tables.DET_COLUMNS, *(row for result in results for row in result.det_rows())],
-        "results.tsv": [tables.RESULT_COLUMNS, *(result.row() for result in results)],
-    }.items():
+    lines = {name: [columns] for name, columns in tables.COLUMNS.items()}
+    for result in results:
+        for name, rows in result.tables().items():
+            lines[name] += rows
+    for name, rows in lines.items():
         write_lines(args.exp / name, map("\t".join, rows))
     files = {data.name: short_names(data) for data in args.sets}
     paths = {name: args.exp / name / "convergence.tsv" for name in model.scorers}

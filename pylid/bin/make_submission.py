@@ -34,7 +34,9 @@ def run(args: Namespace) -> None:
     }
     uses = Counter(stems.values())
     lines = []
-    for trial, ratios in zip(trials, log_likelihood_ratios(read_scores(args.scores, trials)), strict=True):
+    for trial, ratios in zip(
+        trials, log_likelihood_ratios(read_scores(args.scores, trials, (len(languages),))), strict=True
+    ):
         segment = stems[trial.key] if uses[stems.get(trial.key, "")] == 1 else trial.key
         for language, ratio in zip(languages, ratios, strict=True):
             decision = "T" if ratio > ACCEPT_ABOVE else "F"

@@ -114,9 +114,7 @@ def show_folder(path: Path, key: str | None) -> Iterator[str]:
         yield "A finished step" if (path / ".done").exists() else "A step that has not finished"
         yield (path / ".stamp").read_text().rstrip()
     elif not (path / "wav.scp").exists():
-        raise PylidError(
-            f"{path}: is neither a data directory nor a step's folder; try data/train or exp/mmi"
-        )
+        yield f"A folder that holds: {' '.join(sorted(child.name for child in path.glob('[!.]*')))}"
     elif key is None:
         yield from describe.describe_data(
             read_data_dir(path), sorted(file.name for file in path.glob("[!.]*"))

@@ -34,13 +34,13 @@ class Trial:
         return self.frames / FRAMES_PER_SECOND
 
 
-def fixed_length_cuts(clips: Sequence[Trial], seconds: int) -> list[Trial]:
-    """Never across speakers or languages. None at all unless every language gets one: a mean needs them all."""
+def fixed_length_cuts(clips: Sequence[Trial], seconds: int, targets: set[str]) -> list[Trial]:
+    """Never across speakers or languages. None at all unless every target with clips gets one."""
     groups = defaultdict(list)
     for clip in clips:
         groups[clip.speaker, clip.language].append(clip)
     cuts = [cut for group in groups.values() for cut in _cut_group(group, seconds)]
-    return cuts if {cut.language for cut in cuts} == {clip.language for clip in clips} else []
+    return cuts if {cut.language for cut in cuts} >= {clip.language for clip in clips} & targets else []
 
 
 def _cut_group(clips: list[Trial], seconds: int) -> Iterator[Trial]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from pylid.frontend.mfcc import Filters, apply_filters, make_filters
 from pylid.frontend.spectrum import power_spectra
-from pylid.frontend.speech import FRAMING, Speech, sample_spans, select_speech
+from pylid.frontend.speech import FRAMING, sample_spans
 from pylid.native import simd
 from pylid.native.kernel import aligned_zeros, kernel
 from pylid.native.simd import LANES, load, store
@@ -71,10 +71,6 @@ def detect_speech(samples: np.ndarray) -> np.ndarray:
 def find_speech(samples: np.ndarray) -> np.ndarray:
     """(n, 2): the first sample and the end of each speech segment."""
     return sample_spans(detect_speech(samples))
-
-
-def extract_speech(samples: np.ndarray, wide: np.ndarray | None = None) -> Speech:
-    return select_speech(samples, detect_speech(samples), wide)
 
 
 @functools.cache

@@ -96,7 +96,7 @@ class MmiAccumulator:
         difference[language] += 1
         factor = weight if is_mmi else weight * denominator[language]
         _accumulate(
-            self._kept, len(frames), factor * difference, factor * denominator, self._min_weight,
+            self._kept, len(frames), float(factor), difference, denominator, self._min_weight,
             self._occupancy, self._sums.partial, self._denominator_counts,
         )  # fmt: skip
         for each in range(len(scores)):
@@ -125,6 +125,7 @@ def _score_and_keep(frames: np.ndarray, gmms: PackedGmms, kept: _Posteriors, sco
 def _accumulate(
     kept: _Posteriors,
     frames: int,
+    factor: float,
     difference: np.ndarray,
     denominator: np.ndarray,
     min_weight: float,
@@ -133,7 +134,8 @@ def _accumulate(
     denominator_counts: np.ndarray,
 ) -> None:
     for language in range(len(difference)):
-        if max(abs(difference[language]), denominator[language]) <= min_weight:
+        # With many languages, each may have little while together they have much.
+        if max(abs(difference[language]), denominator[language]) <= min_weight * min(1, 10 / len(difference)):
             continue
         for start in range(0, len(occupancy), LANES):
             store(occupancy, start, simd.splat(0.0))
@@ -145,12 +147,12 @@ def _accumulate(
                 kept.expanded[t],
                 likelihoods,
                 min_weight * total,
-                difference[language] / total,
+                factor * difference[language] / total,
                 partial,
                 language,
             )
         for gaussian in range(denominator_counts.shape[1]):
-            denominator_counts[language, gaussian] += denominator[language] * occupancy[gaussian]
+            denominator_counts[language, gaussian] += factor * denominator[language] * occupancy[gaussian]
 
 
 def extended_baum_welch(gmms: Gmms, stats: MmiStats, smoothing: float = 2.0, inertia: float = 0.0) -> Gmms:

@@ -10,17 +10,20 @@ from pylid.io.files import PathLike
 from pylid.io.tables import TableWriter, read_entries
 
 
-def read_scores(path: PathLike, trials: Sequence[Trial]) -> np.ndarray:
+def read_scores(path: PathLike, trials: Sequence[Trial], shape: tuple[int, ...] | None = None) -> np.ndarray:
     """Stacked in the trials' order. A trial with no speech has an empty entry, and gets zeros."""
-    entries = dict(read_entries(f"ark:{path}"))
-    if missing := [trial.key for trial in trials if trial.key not in entries]:
+    entries = {key: entry for key, entry in read_entries(f"ark:{path}") if entry.size}
+    if missing := [trial.key for trial in trials if trial.frames and trial.key not in entries]:
+        raise PylidError(f"{path}: has no scores for {missing[0]}; give this set's, or run stage 8 again")
+    shapes = {entry.shape for entry in entries.values()} | ({shape} if shape else set())
+    if not shapes:
+        raise PylidError(f"{path}: no clip of this set has any speech; listen to them, or give others")
+    if len(shapes) > 1:
         raise PylidError(
-            f"{path}: has no scores for {missing[0]} ({len(missing)} in all); run stage 8 with --force true"
+            f"{path}: does not fit the model; give its own scores, as in exp/backend/<set>/<system>.ark"
         )
-    if not any(entry.size for entry in entries.values()):
-        raise PylidError(f"{path}: no clip of this set has any speech; listen to them, or leave the set out")
-    silent = np.zeros_like(max(entries.values(), key=np.size))
-    return np.stack([entries[trial.key] if entries[trial.key].size else silent for trial in trials])
+    silent = np.zeros(*shapes)
+    return np.stack([entries.get(trial.key, silent) for trial in trials])
 
 
 def write_scores(path: PathLike, trials: Sequence[Trial], scores: np.ndarray) -> None:

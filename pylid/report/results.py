@@ -19,8 +19,12 @@ INTERVAL_COLUMNS = (
     "open_set_cavg",
     "calibration_error",
 )
-LANGUAGE_COLUMNS = (*KEY_COLUMNS, "language", "trials", "error", "eer")
-DET_COLUMNS = (*KEY_COLUMNS, "false_alarms", "misses")
+COLUMNS: dict[str, Sequence[str]] = {
+    "report/intervals.tsv": INTERVAL_COLUMNS,
+    "report/languages.tsv": (*KEY_COLUMNS, "language", "trials", "error", "eer"),
+    "report/det.tsv": (*KEY_COLUMNS, "false_alarms", "misses"),
+    "results.tsv": RESULT_COLUMNS,
+}
 DET_FALSE_ALARMS = np.geomspace(0.001, 0.8, 40)
 
 
@@ -32,7 +36,7 @@ def formatted(measures: Measures) -> list[str]:
     return [*map(percent, measures[:3]), f"{measures.cllr:.3f}"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Result:
     """One system on one set at one duration."""
 
@@ -43,7 +47,8 @@ class Result:
     trials: Sequence[Trial]
     scores: np.ndarray  # (trials, languages), calibrated
 
-    @functools.cached_property
+    @property
+    @functools.lru_cache(maxsize=1)  # noqa: B019  (it is several times the scores: keep only the latest)
     def evaluation(self) -> Evaluation:
         numbers = {language: number for number, language in enumerate(self.languages)}
         return Evaluation(
@@ -58,13 +63,23 @@ class Result:
     def intervals(self) -> tuple[Measures, Measures]:
         return self.evaluation.intervals(np.array([trial.speaker for trial in self.trials]))
 
-    @property
+    @functools.cached_property
     def in_set(self) -> np.ndarray:
         return self.evaluation.labels != OUT_OF_SET
 
     @property
     def key(self) -> list[str]:
         return [self.system, self.set, self.duration]
+
+    def tables(self) -> dict[str, list[Sequence[str]]]:
+        """Its rows in each of the files in COLUMNS."""
+        rows: list[list[Sequence[str]]] = [
+            [self.interval_row()],
+            [*self.language_rows()],
+            [*self.det_rows()],
+            [self.row()],
+        ]
+        return dict(zip(COLUMNS, rows, strict=True))
 
     def row(self) -> list[str]:
         return [*self.key, str(self.in_set.sum()), *formatted(self.measures)]

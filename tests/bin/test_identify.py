@@ -125,9 +125,15 @@ def test_other_sounds_change_nothing_and_are_no_language(model, name):
 
 
 def test_unknown_is_given_only_when_asked(model):
-    torn, clear = np.r_[toy.clip("de", 1, 1.5), toy.clip("en", 1, 1.5)], toy.clip("no", 1, 9)
-    assert model.identify(torn, RATE).language in ("de", "en")
-    assert model.identify(torn, RATE, unknown=True).language == "unknown"
+    clear, threshold = toy.clip("no", 1, 9), model.calibrations[model.default].unknown_below
+    torn = [
+        np.r_[toy.clip("de", 1, share), toy.clip("en", 1, 3 - share)]
+        for share in (0.6, 0.9, 1.2, 1.5, 1.8, 2.4)
+    ]
+    plain, asked = ([model.identify(each, RATE, unknown=flag) for each in torn] for flag in (False, True))
+    assert {each.language for each in plain} == {"de", "en"}
+    assert [each.language == "unknown" for each in asked] == [each.probability < threshold for each in plain]
+    assert "unknown" in {each.language for each in asked}
     assert model.identify(clear, RATE, unknown=True).language == "no"
     assert model.identify(clear, RATE, unknown=True, languages=["de", "en"]).language == "unknown"
 
@@ -193,7 +199,7 @@ def test_a_timeline_finds_the_changes(pylid, model_file, model, tmp_path):
     spans = model.timeline(tmp_path / "a b.flac")
     assert [span.language for span in spans] == ["de", "no", "en"]
     np.testing.assert_allclose(
-        [(span.start, span.end) for span in spans], [(0, 45), (45, 90), (160, 205)], atol=0.5
+        [(span.start, span.end) for span in spans], [(0.3, 44.7), (45.3, 89.7), (160.3, 204.7)], atol=0.5
     )
     assert [row[2] for row in table(pylid("timeline", model_file, tmp_path / "a b.flac"))] == [
         "language",

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from pylid.frontend.endpoint import detect_speech, extract_speech, find_speech
+from pylid.frontend.endpoint import detect_speech, find_speech
 from pylid.frontend.speech import HOP, SPEECH_RMS
-from tests.signals import NOT_SPEECH, RATE, babble, noise, silence
+from tests.signals import NOT_SPEECH, RATE, babble, extract_speech, noise, silence
 
 
 @pytest.mark.parametrize("hiss", [0, 0.003])

@@ -110,3 +110,10 @@ def test_segments_cover_the_clip_and_fit_the_buffers(length):
     sizes = [len(segment) for segment in Criterion(segment_frames=300).segments(np.zeros((length, 1)))]
     assert sum(sizes) == length
     assert all(0 < size <= 450 for size in sizes)
+
+
+@pytest.mark.parametrize(("name", "weight"), [("mce", 1.0), ("mmi", 0.01)])
+def test_competitors_count_among_many_languages_and_at_a_low_weight(name, weight):
+    gmms = random_gmms(1, 4, 3).select([0] * 100)
+    counts = statistics(gmms, [(0, draw(gmms, 0, 300), weight)], Criterion(name)).difference.counts
+    assert counts[1:].sum() == pytest.approx(-counts[0].sum(), rel=1e-3)

@@ -95,6 +95,9 @@ def test_features_do_not_depend_on_jobs_or_the_order_of_the_list(trained, corpus
 def test_a_rerun_redoes_exactly_what_is_stale(tmp_path):
     corpus, work = make_corpus(tmp_path / "audio", speakers=(3, 2, 1)), tmp_path / "work"
     recipe(work, "--corpus", corpus, *SMALL, "--stop-stage=3")
+    assert "stage 3 is out of date" in recipe(
+        work, "--stage=4", "--gaussians=8", fails=True
+    )  # and is forgotten
     assert "stage 4 has not been run" in recipe(work, "--stage=8", fails=True)
     mmi_and_after = {"mmi", "mmi/scores/dev", "mmi/scores/test", "backend", "report"}
     assert redone(work, "--stage=4") == mmi_and_after | {"map/scores/dev", "map/scores/test"}
@@ -103,6 +106,14 @@ def test_a_rerun_redoes_exactly_what_is_stale(tmp_path):
     assert "mmi_scale=1\n" in (work / "exp/mmi/.stamp").read_text()
     assert redone(work, "--stop-stage=4") == set()  # the setting is remembered
     assert redone(work, "--stage=4", "--stop-stage=4", "--force=true") == {"mmi"}
+
+    assert not (work / "exp/mmi/tmp").exists()  # no accumulators are left
+    assert redone(work, "--durations=2", "--stop-stage=4") == {
+        "vad/dev/cuts",
+        "vad/test/cuts",
+        "feats/dev",
+        "feats/test",
+    }
 
     (work / "exp/mmi/notes.txt").write_text("mine")
     (work / "exp/mmi/final.mdl").unlink()
@@ -116,14 +127,34 @@ def test_a_rerun_redoes_exactly_what_is_stale(tmp_path):
     row = results((work / "exp/results.tsv").read_text())["mmi", "test", "all"]
     assert row["trials"] == 6 and row["error"] >= 16.66
 
+    recipe(work, "--systems=map")
+    assert [file.name for file in (work / "exp/backend/test").iterdir()] == ["map.ark"]
+
     moved = work.rename(tmp_path / "moved")
     assert not redone(moved, "--stop-stage=4") & {"feats", "ubm", "map", "mmi"}
     assert len(list(read_entries(f"scp:{moved}/data/dev/feats.scp"))) == 12
 
+    (moved / "data/train/text").write_text("mine")  # a name that the recipe could have used, and did not
+    assert "text was not made by this recipe" in recipe(moved, "--force=true", fails=True)
+
 
 def test_an_added_test_set_can_be_out_of_set(corpus, tmp_path, pylid):
     other = make_corpus(tmp_path / "other", ("de", "en", "日本語"), (0, 0, 1), seed=1000)
-    recipe(tmp_path, "--corpus", corpus, *SMALL, "--compress=true", "--test", f"calls={other}")
+    for seconds, language in enumerate(("de", "en"), 1):
+        (tmp_path / "quiet" / language).mkdir(parents=True)
+        soundfile.write(tmp_path / "quiet" / language / "a.wav", silence(seconds), 8000)
+    recipe(
+        tmp_path,
+        "--corpus",
+        corpus,
+        *SMALL,
+        "--compress=true",
+        "--test",
+        f"calls={other}",
+        "--test",
+        f"quiet={tmp_path}/quiet",
+    )
+    assert results((tmp_path / "exp/results.tsv").read_text())["mmi", "quiet", "all"]["error"] == 100
     assert results((tmp_path / "exp/results.tsv").read_text())["mmi", "calls", "all"]["trials"] == 4
     assert (
         results((tmp_path / "exp/report/intervals.tsv").read_text())["mmi", "calls", "all"][
@@ -151,13 +182,13 @@ def test_a_new_config_replaces_the_old_and_the_command_line_wins(corpus, tmp_pat
     (tmp_path / "a.conf").write_bytes(
         b'\xef\xbb\xbf# mine\r\nSDC = "7-2-2-5" # why\r\n\r\n--gaussians=64\r\nvtln=FALSE'
     )
-    (tmp_path / "b.conf").write_text("gaussians=8\n")
+    (tmp_path / "b.conf").write_text("statics=false\n")
     first = settings("--gaussians", "32", "--config", tmp_path / "a.conf", "--mmi-scale=1")
     assert (first["sdc"], first["gaussians"], first["vtln"]) == ("7-2-2-5", "32", "false")
     second = settings("--config", tmp_path / "b.conf")
     assert (second["sdc"], second["gaussians"], second["vtln"], second["mmi-scale"]) == (
         "7-1-3-7",
-        "8",
+        "32",
         "true",
         "1",
     )
@@ -171,6 +202,7 @@ def test_a_new_config_replaces_the_old_and_the_command_line_wins(corpus, tmp_pat
         (["--nj", "0"], "at least 1"),
         (["--gausians", "8"], "no such option"),
         (["--force", "yes"], "true or false"),
+        (["--test", "test=a"], "other than train"),
         (["--systems", "gmm"], "no system 'gmm'"),
         (["--corpus", "gone.csv"], "gone.csv: no such corpus"),
         (["--cmd", "gone.pl"], "no such runner"),
