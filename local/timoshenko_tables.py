@@ -33,7 +33,7 @@ def errors(work: Path, system: str, network_channel: str, channel: str) -> np.nd
     dev, test = (FeatureDir(work / "data" / name) for name in (f"{network_channel}_dev", f"{channel}_test"))
     spoken, folder = [clip for clip in dev.clips if clip.frames], work / "exp" / system / "scores"
     dev_scores = read_scores(folder / dev.path.name / "scores.ark", spoken)
-    network = fit_network(system, dev_scores, describe_dev(spoken, test.languages))
+    network, _ = fit_network(system, dev_scores, describe_dev(spoken, test.languages))
     scores = read_scores(folder / test.path.name / "scores.ark", test.clips)
     labels = np.array([test.languages.index(clip.language) for clip in test.clips])
     silent = np.array([not clip.frames for clip in test.clips])
