@@ -39,6 +39,8 @@ def environment():
 
 
 def run_once(command, folder, one_core=True):
+    for name in ("out.ark", "mfcc.ark", "vad.ark"):  # replacing a large file costs more than writing one
+        (folder / name).unlink(missing_ok=True)
     pin = ["taskset", "-c", str(CORE)] * one_core
     with (folder / "benchmark.log").open("w+") as log, (folder / "benchmark.out").open("w+") as out:
         began = time.perf_counter()

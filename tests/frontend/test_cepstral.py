@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.fft import dct
 from scipy.signal import lfilter
 
 from pylid.errors import PylidError
 from pylid.frontend import dynamics
 from pylid.frontend.cepstral import Cepstral
+from pylid.frontend.mfcc import Mfcc, compute_mfcc, mel_weights
 from pylid.frontend.spectrum import WINDOWS, Framing, power_spectra
 from pylid.frontend.vtln import train_vtln
 from tests.signals import babble, extract_speech, noise, silence
@@ -111,3 +113,12 @@ def test_vtln_recovers_a_known_warp():
         )
     expected = warped(50, 1.12)(vtln.best_warp(warped(50, 1.12)))
     assert (replace(extractor, vtln=vtln).extract(speech(50, 1.12)) == expected).all()
+
+
+@given(st.integers(1, 40), st.integers(200, 4000))
+def test_cepstra_are_the_dct_of_the_log_mel_energies(count, length):
+    settings = Mfcc(num_mel_bins=40, num_ceps=count, use_energy=False, cepstral_lifter=0, mel_floor=5.0)
+    (spectra,) = power_spectra(noise(1)[:length], settings)
+    power = spectra.power.transpose(0, 2, 1).reshape(-1, 129)[: spectra.frames]
+    twin = dct(np.log(power @ mel_weights(settings).T + 5), norm="ortho")[:, :count]
+    np.testing.assert_allclose(compute_mfcc(noise(1)[:length], settings), twin, atol=1e-3)

@@ -5,13 +5,12 @@ from scipy.signal import get_window
 from scipy.special import softmax
 
 from pylid.frontend import whisper_layers
-from pylid.frontend.endpoint import extract_speech
 from pylid.frontend.whisper import SILENCE_LEVEL, SILENCE_STEP, TRAILING_TOKENS
 from pylid.frontend.whisper_mel import log_mel
 from pylid.io.audio import Source, read_audio
 from pylid.io.checkpoint import find_checkpoint, load_whisper
 from tests import small_whisper
-from tests.signals import babble
+from tests.signals import babble, extract_speech
 from tests.small_whisper import POSITIONS, SlowWhisper, standardise, write_checkpoint
 
 
