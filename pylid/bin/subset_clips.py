@@ -13,6 +13,7 @@ from pathlib import Path
 
 from pylid.errors import PylidError
 from pylid.io.datadir import read_table, write_table
+from pylid.io.featuredir import CUTS
 from pylid.io.files import write_lines
 from pylid.options import Parser, bounded
 from pylid.progress import log
@@ -46,10 +47,12 @@ def run(args: Namespace) -> None:
         for language in languages
         for key in sorted(keys[language], key=lambda key: zlib.crc32(ascii(key).encode()))[:each]
     ]
-    args.out.mkdir(parents=True, exist_ok=True)
+    (args.out / CUTS).mkdir(parents=True, exist_ok=True)
     for name in (name for name in TABLES if (args.data / name).exists()):
         table, stamp = read_table(args.data / name), args.data / f".{name}.stamp"
         write_table(args.out / name, {key: table[key] for key in kept if key in table})
+        if (args.data / CUTS / name).exists():
+            write_table(args.out / CUTS / name, {})
         if stamp.exists():  # later steps read it to learn whether the archives have changed
             write_lines(args.out / stamp.name, [stamp.read_text(errors="surrogateescape"), *kept])
     log(f"{args.out}: {len(kept)} clips in {len(languages)} languages")
