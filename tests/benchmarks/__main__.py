@@ -23,6 +23,12 @@ def final_model(args):
     return shlex.quote(str((args.model or args.dir / "final/exp/final.lid").resolve()))
 
 
+def phones(table, args):
+    from tests.benchmarks.phones import phones  # it brings NumPy into this process, so it comes last
+
+    phones(table, args.dir)
+
+
 GROUPS = {
     "start-up": lambda table, args: features.start_up(table, args.dir),
     "features": lambda table, args: features.features(table, args.dir),
@@ -30,6 +36,7 @@ GROUPS = {
     "scoring": lambda table, args: gmms.scoring(table, args.dir),
     "identify": lambda table, args: identifying.fast_identify(table, args.dir, final_model(args)),
     "pretrained": lambda table, args: identifying.final_identify(table, args.dir, final_model(args)),
+    "phones": phones,
 }
 
 
