@@ -20,7 +20,7 @@ MOST_EXAMPLES = 30_000  # fitting takes memory by their square
 def add_arguments(parser: Parser) -> None:
     add_job_option(parser)
     parser.option(
-        "--examples", 6000, "the most segments in all the jobs", type=bounded(int, 1, MOST_EXAMPLES)
+        "--examples", 2500, "the most segments in all the jobs", type=bounded(int, 1, MOST_EXAMPLES)
     )
     for name in ("model", "data", "accs"):
         parser.add_argument(name, metavar=name.upper())

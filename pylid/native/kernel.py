@@ -75,11 +75,27 @@ def _reachable(function: Any, found: dict[str, Any]) -> dict[str, Any]:
     for scope in (function.__globals__, *map(vars, modules)):
         for name in filter(scope.__contains__, names):
             value = scope[name]
-            if isinstance(value, int | float | tuple):
+            if isinstance(value, int | float | tuple) or hasattr(value, "_fields"):
                 found[f"{scope['__name__']}.{name}"] = value
             elif isinstance(value, FunctionType) and f"{value.__module__}.{value.__name__}" not in found:
                 _reachable(value, found)
     return found
+
+
+def _described(value: Any) -> Any:
+    """All that the compiled code depends on, in a form whose repr is the same in every process."""
+    if isinstance(value, FunctionType):
+        code = value.__code__
+        return (
+            code.co_code,
+            code.co_consts,
+            code.co_names,
+            value.__defaults__,
+            bool(value.__annotations__.get("return")),
+        )
+    return (
+        [_described(item) for item in value] if isinstance(value, tuple) else getattr(value, "_fields", value)
+    )
 
 
 def _load(function: Any, signature: Any) -> Any:
@@ -97,13 +113,11 @@ def _load(function: Any, signature: Any) -> Any:
 
     used = _reachable(function, {})
     functions = [value for value in used.values() if isinstance(value, FunctionType)]
-    constants = {name: value for name, value in used.items() if value not in functions}
-    sources = {*Path(__file__).parent.glob("*.py"), *(Path(each.__code__.co_filename) for each in functions)}
-    digest = hashlib.sha256(
-        repr((sys.platform, llvmlite.__version__, cpu, features, signature, constants)).encode()
-    )
-    for source in sorted(sources):
-        digest.update(source.read_bytes())
+    # The loaded code, not its files: they may have been edited or upgraded since.
+    identity = (sys.platform, llvmlite.__version__, cpu, features, signature, tuple(used.items()))
+    digest = hashlib.sha256(repr(_described(identity)).encode())
+    for compiler in ("kernel.py", "compile.py", "simd_codegen.py"):
+        digest.update(Path(__file__).with_name(compiler).read_bytes())
 
     def build() -> bytes:
         from pylid.native.compile import compile_kernel
