@@ -32,6 +32,7 @@ def add_arguments(parser: Parser) -> None:
     parser.option("--dev-minutes", 5.0, "dev minutes a language", type=minutes)
     parser.option("--test-minutes", 6.0, "test minutes a language", type=minutes)
     parser.option("--channels", ",".join(CHANNELS), "the channels that share those minutes", type=_names)
+    parser.option("--mobile-noise", 8.0, "dB added to the mobile channel's noise", type=bounded(float, 0, 20))
     parser.option("--seed", 0, "another seed gives other speakers, words and noise", type=bounded(int, 0))
     parser.option("--nj", os.cpu_count() or 1, "clips made at once", type=bounded(int, 1, 1024))
     parser.add_argument("folder", metavar="DIR", type=Path, help="receives the lists and the audio")
@@ -42,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
         raise PylidError(f"there is no channel {unknown[0]!r}; choose from {','.join(CHANNELS)}")
     check_languages(args.languages)
     minutes = {"train": args.minutes, "dev": args.dev_minutes, "test": args.test_minutes}
-    speakers = list(plan_speakers(minutes, args.channels, args.seed))
+    speakers = list(plan_speakers(minutes, args.channels, args.seed, args.mobile_noise))
     claim_folder(args.folder)
     clips, seconds = zip(*synthesise(args.folder, args.languages, speakers, args.nj), strict=True)
     corpus = write_lists(args.folder, clips)

@@ -1,6 +1,6 @@
 """Simulated telephone channels for the demo corpus: a handset's response, noise and a codec."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,9 @@ class Channel:
     snr_db: tuple[float, float]
     swell_db: float  # how much the noise's level wanders
     gsm: bool
+
+    def noisier(self, decibels: float) -> "Channel":
+        return replace(self, snr_db=(self.snr_db[0] - decibels, self.snr_db[1] - decibels))
 
 
 CHANNELS = {

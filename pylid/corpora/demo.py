@@ -54,6 +54,7 @@ class Speaker:
     channel: str
     voice: espeak.Voice
     clip_seconds: tuple[float, ...]
+    extra_noise_db: float
 
     def random(self, stream: Stream, *keys: int) -> np.random.Generator:
         return _random(self.seed, stream, SPLITS.index(self.split), self.number, *keys)
@@ -78,7 +79,9 @@ def deal_variants(seed: int) -> dict[str, list[str]]:
     return {split: sorted(names, key=places.__getitem__) for split, names in dealt.items()}
 
 
-def plan_speakers(minutes: Mapping[str, float], channels: Sequence[str], seed: int) -> Iterator[Speaker]:
+def plan_speakers(
+    minutes: Mapping[str, float], channels: Sequence[str], seed: int, mobile_noise_db: float = 0.0
+) -> Iterator[Speaker]:
     """One language's speakers, as many on each channel, who fill the `minutes` of each split."""
     variants = deal_variants(seed)
     for split, total in minutes.items():
@@ -91,7 +94,10 @@ def plan_speakers(minutes: Mapping[str, float], channels: Sequence[str], seed: i
             # With an even number of variants, each would otherwise stay on one channel.
             turn = number + (lap if len(variants[split]) % len(channels) == 0 else 0)
             seconds = _clip_seconds(60 * total / count, random)
-            yield Speaker(seed, split, number, channels[turn % len(channels)], voice, seconds)
+            channel = channels[turn % len(channels)]
+            yield Speaker(
+                seed, split, number, channel, voice, seconds, mobile_noise_db * (channel == "mobile")
+            )
 
 
 def _clip_seconds(total: float, random: np.random.Generator) -> tuple[float, ...]:
@@ -114,7 +120,12 @@ def _record(
         text = vocabulary.sentence((seconds - margins.sum()) * pace, words)
         speech = prepare_samples(*espeak.speak(text, language, speaker.voice), RATE)
         speech = np.pad(speech, tuple((margins * RATE).astype(int)))
-        heard = transmit(speech, CHANNELS[speaker.channel], speaker.random(Stream.HANDSET), call)
+        heard = transmit(
+            speech,
+            CHANNELS[speaker.channel].noisier(speaker.extra_noise_db),
+            speaker.random(Stream.HANDSET),
+            call,
+        )
         path = folder / language / f"{name}-{index:02d}.wav"
         write_audio(path, heard, RATE, "PCM_16")
         clip = Clip(Source(str(path)), language, name, speaker.split, text, speaker.channel)

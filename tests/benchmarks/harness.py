@@ -71,11 +71,11 @@ def timed(command, folder):
 def machine_peak(folder):
     """FLOP/s of the faster of OpenBLAS and our own kernel, on large float32 products."""
     code = """
-import timeit, numpy as np
+import time, timeit, numpy as np
 from pylid.native.matmul import matmul, pack
 a = np.ones((2048, 2048), np.float32); packed = pack(a[:512])
 rows = a[:, :512].copy()
-best = lambda work: min(timeit.repeat(work, number=1, repeat=8))
+best = lambda work: min(timeit.repeat(work, timer=time.process_time, number=1, repeat=8))
 print(max(2 * 2048**3 / best(lambda: a @ a), 2 * 512 * 2048**2 / best(lambda: matmul(rows, packed))))
 """
     return float(run_once(f"{PYTHON} -c {shlex.quote(code)}", folder).output)
