@@ -43,7 +43,7 @@ table_1() {
   for size in $ml_sizes; do train_ml "$size"; done
 }
 
-(
+with_sdc() {
   prepare sdc
   table_1
   run steps/train_mmi.sh --criterion mce data/train data/dev "exp/ml$base" exp/mce
@@ -55,15 +55,21 @@ table_1() {
   run steps/train_ehmm.sh --ehmm-evaluation full data/train "exp/mmi$base" exp/ehmm-full
   run steps/train_ehmm.sh data/train "$(python "$PYLID_ROOT/local/burget_tables.py" --best-hlda "$hlda_sizes" .)" exp/hlda-ehmm
   run steps/score_and_export.sh "${systems[*]} mce ehmm ehmm-full hlda-ehmm" exp
-)
-(
+}
+
+with_mfcc38() {
   prepare mfcc38 --feature-kind mfcc38 --rasta-pole 0
   table_1
   run steps/score_and_export.sh "${systems[*]}" exp
-)
-(
+}
+
+without_statics() {
   prepare no-statics --statics false
   train_ml "$statics_size"
   run steps/score_and_export.sh "${systems[*]}" exp
-)
+}
+
+(with_sdc)
+(with_mfcc38)
+(without_statics)
 python "$PYLID_ROOT/local/burget_tables.py" "$work"

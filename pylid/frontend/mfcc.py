@@ -56,7 +56,9 @@ class Filters(NamedTuple):
 def make_filters(weights: np.ndarray, floor: float, transform: np.ndarray) -> Filters:
     used = weights > 0
     spans = np.stack([used.argmax(axis=1), used.shape[1] - used[:, ::-1].argmax(axis=1)], axis=1)
-    return Filters(weights.astype(np.float32), spans, float(floor), np.ascontiguousarray(transform, np.float32))
+    return Filters(
+        weights.astype(np.float32), spans, float(floor), np.ascontiguousarray(transform, np.float32)
+    )
 
 
 def mel(hertz: np.ndarray | float) -> np.ndarray:
@@ -70,7 +72,9 @@ def mel_weights(settings: Mfcc, warp: float = 1.0) -> np.ndarray:
         high_knee = settings.vtln_high + (settings.sample_frequency / 2 if settings.vtln_high < 0 else 0)
         low, high = settings.vtln_low * max(1, warp), high_knee * min(1, warp)
         if not settings.low_freq < settings.vtln_low <= low < high <= high_knee < settings.top:
-            raise PylidError("the VTLN knees must lie inside the filters' band; change --vtln-low or --vtln-high")
+            raise PylidError(
+                "the VTLN knees must lie inside the filters' band; change --vtln-low or --vtln-high"
+            )
         knots = [settings.low_freq, low, high, settings.top]
         moved = [settings.low_freq, low / warp, high / warp, settings.top]
         edges = mel(np.interp(700 * np.expm1(edges / 1127), knots, moved))

@@ -22,7 +22,7 @@ def read_scores(path: PathLike, trials: Sequence[Trial], shape: tuple[int, ...] 
         raise PylidError(
             f"{path}: does not fit the model; give its own scores, as in exp/backend/<set>/<system>.ark"
         )
-    silent = np.zeros(*shapes)
+    silent = np.zeros(shapes.pop())
     return np.stack([entries.get(trial.key, silent) for trial in trials])
 
 

@@ -40,9 +40,8 @@ def languages(answers):
 
 
 def calibration(trial):
-    print(
-        "| audio heard | no speech yet | error | calibration error | the same if perfect, 95% limit |\n|---|--:|--:|--:|--:|"
-    )
+    print("| audio heard | no speech yet | error | calibration error | the same if perfect, 95% limit |")
+    print("|---|--:|--:|--:|--:|")
     rng, known = np.random.default_rng(0), trial.model.languages
     for seconds in (1, 2, 3, 5, None):
         answers = trial.ask(clip[: seconds and seconds * RATE] for clip in trial.clips)
@@ -110,8 +109,10 @@ def timeline(trial):
     )
     changes = np.count_nonzero(truth[1:] != truth[:-1])
     print(
-        f"timeline: {len(truth) / 6000:.0f} minutes with {changes + 1} turns gave {len(spans)} spans, {right.mean():.1%} of their time right"
+        f"timeline: {len(truth) / 6000:.0f} minutes with {changes + 1} turns gave {len(spans)} spans,",
+        end=" ",
     )
+    print(f"{right.mean():.1%} of their time right")
 
 
 def resaved(clip, rate, form, subtype, gain=1.0):
@@ -142,9 +143,8 @@ def saving(trial):
     }
     plain = trial.ask(trial.clips)
     sure = np.array([each.probability > 0.7 for each in plain])
-    print(
-        f"| change | error | same answer | same, if over 0.7 before |\n|---|--:|--:|--:|\n| none | {np.mean(languages(plain) != trial.labels):.1%} | | |"
-    )
+    print(f"| change | error | same answer | same, if over 0.7 before |\n|---|--:|--:|--:|")
+    print(f"| none | {np.mean(languages(plain) != trial.labels):.1%} | | |")
     for name, change in changes.items():
         answers = languages(trial.ask(map(change, trial.clips)))
         same = answers == languages(plain)

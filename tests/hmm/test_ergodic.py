@@ -20,7 +20,9 @@ def every_path(model, language, frames):
     emissions = densities(model.gmms.means[language], model.gmms.variances[language], frames)
     paths = np.array(list(itertools.product(range(model.gmms.gaussians), repeat=len(frames))))
     moves = np.log(model.transitions[language, paths[:, :-1], paths[:, 1:]]).sum(axis=1)
-    return paths, np.log(model.gmms.weights[language, paths[:, 0]]) + moves + emissions[range(len(frames)), paths].sum(axis=1)
+    return paths, np.log(model.gmms.weights[language, paths[:, 0]]) + moves + emissions[
+        range(len(frames)), paths
+    ].sum(axis=1)
 
 
 @pytest.mark.parametrize("with_hlda", [False, True])
@@ -71,6 +73,10 @@ def test_training_recovers_the_transitions():
     for _ in range(3):
         accumulator = TransitionAccumulator(model)
         accumulator.add(0, frames)
-        model = Ergodic(truth.gmms, estimate_transitions(accumulator.stats().counts, truth.gmms.weights[:, None], 1.0))
+        model = Ergodic(
+            truth.gmms, estimate_transitions(accumulator.stats().counts, truth.gmms.weights[:, None], 1.0)
+        )
     np.testing.assert_allclose(model.transitions[0], truth.transitions[0], atol=0.04)
-    np.testing.assert_allclose(model.transitions[1, 2], truth.gmms.weights[1], atol=1e-6)  # unseen: the weights
+    np.testing.assert_allclose(
+        model.transitions[1, 2], truth.gmms.weights[1], atol=1e-6
+    )  # unseen: the weights
