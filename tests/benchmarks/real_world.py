@@ -143,7 +143,7 @@ def saving(trial):
     }
     plain = trial.ask(trial.clips)
     sure = np.array([each.probability > 0.7 for each in plain])
-    print(f"| change | error | same answer | same, if over 0.7 before |\n|---|--:|--:|--:|")
+    print("| change | error | same answer | same, if over 0.7 before |\n|---|--:|--:|--:|")
     print(f"| none | {np.mean(languages(plain) != trial.labels):.1%} | | |")
     for name, change in changes.items():
         answers = languages(trial.ask(map(change, trial.clips)))
