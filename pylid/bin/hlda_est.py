@@ -17,7 +17,7 @@ from pylid.progress import log
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.option("--dimension", 0, "rows to keep; 0 keeps all, and only decorrelates", type=bounded(int, 0))
+    parser.option("--dimension", 0, "rows to keep; 0 keeps three quarters", type=bounded(int, 0))
     parser.option(
         "--smoothing", 100.0, "frames of the pooled covariance in each class", type=bounded(float, 1e-3)
     )
@@ -31,7 +31,7 @@ def run(args: Namespace) -> None:
         raise PylidError(
             f"HLDA cannot keep {args.dimension} of {covariances.dimension} dimensions; ask for fewer"
         )
-    sweeps = list(estimate_hlda(covariances, args.dimension or covariances.dimension))
+    sweeps = list(estimate_hlda(covariances, args.dimension or -(-3 * covariances.dimension // 4)))
     for number, (_, objective) in enumerate(sweeps, 1):
         log(f"sweep {number}: objective {objective:.5f}")
     matrix, objective = sweeps[-1]
