@@ -9,6 +9,7 @@ from hypothesis import settings
 
 from tests import toy
 
+os.environ.pop("OMP_NUM_THREADS", None)  # path.sh sets it, and `nproc` would give a test cluster one slot
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 

@@ -1,6 +1,5 @@
 """The recipe as users meet it: installed, killed, on a cluster and on real speech."""
 
-import os
 import subprocess
 import sys
 
@@ -60,7 +59,7 @@ def test_a_scheduler_gives_the_local_runs_results(scheduler, shared, once, tmp_p
     options = ["--corpus", shared / "speech/rare6.tsv", "--systems", "mmi", "--nj", "2", *QUICK]
     local = once("rare6", lambda work: recipe(work, *options))
     command = [shared / "cluster/with-cluster", scheduler, ROOT / "run.sh", "--dir", tmp_path, *options]
-    subprocess.run([*command, "--cmd", f"utils/run_{scheduler} --mem 1G"], check=True, env=os.environ)
+    subprocess.run([*command, "--cmd", f"utils/run_{scheduler} --mem 1G"], check=True)
     for name in ("results.tsv", "final.lid"):
         assert (tmp_path / "exp" / name).read_bytes() == (local / "exp" / name).read_bytes()
 
