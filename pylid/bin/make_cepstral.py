@@ -33,11 +33,8 @@ def run(args: Namespace) -> None:
     extractor, summary = settings_from(args, Cepstral), "no VTLN"
     if args.vtln:
         data = FeatureDir(args.data)
-        openings = [
-            replace(clip, frames=min(clip.frames, CHUNK_FRAMES))
-            for clip in data.clips
-            if data.language_frames
-        ]
+        _ = data.language_frames  # refuses a language with no speech
+        openings = [replace(clip, frames=min(clip.frames, CHUNK_FRAMES)) for clip in data.clips]
         clips = [
             functools.partial(extractor.from_spectra, [next(power_spectra(speech.samples, extractor.mfcc))])
             for _, speech in read_speech(data.path, spread_sample(openings, VTLN_FRAMES))
