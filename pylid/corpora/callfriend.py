@@ -15,12 +15,14 @@ from pylid.progress import progress
 
 EXPECTED = "CallFriend's train/, devtest/ or evltest/ with a .sph file a call"
 SPLITS = {"train": "train", "devtest": "dev", "evltest": "test"}
-CATALOGUE = dict(
-    enumerate(["en", "en", "fr", "ar", "fa", "de", "hi", "ja", "ko", "zh", "zh", "es", "es", "ta", "vi"], 46)
-)
+FIRST_NUMBER = 46  # LDC96S46; the sets follow in this order, two of some languages for their dialects
+SET_LANGUAGES = ("en", "en", "fr", "ar", "fa", "de", "hi", "ja", "ko", "zh", "zh", "es", "es", "ta", "vi")
+CATALOGUE = dict(enumerate(SET_LANGUAGES, FIRST_NUMBER))
 REISSUED_CALL = re.compile(r"fa_\d{4}\.flac")
 RATE = 8000
-SMALL_SET_HOURS, SHORTEST_SECONDS = 1.0, 2.0  # Burget's section 4
+# The small training set of Burget's section 4.
+SMALL_SET_HOURS = 1.0
+SHORTEST_SECONDS = 2.0
 
 
 def read(folder: Path, wanted: Wanted) -> Iterator[Item]:

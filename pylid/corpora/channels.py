@@ -48,7 +48,9 @@ def transmit(
     speech: np.ndarray, channel: Channel, handset: np.random.Generator, call: np.random.Generator
 ) -> np.ndarray:
     """8 kHz speech as the far end hears it. `handset` draws the response; `call`, the noise and the level."""
-    snr_db, level_db, slope = call.uniform(*channel.snr_db), call.uniform(*LEVELS_DB), call.uniform(0, 0.8)
+    snr_db = call.uniform(*channel.snr_db)
+    level_db = call.uniform(*LEVELS_DB)
+    slope = call.uniform(0, 0.8)  # of the noise's spectrum; 0 is white
     size = (len(speech) // BLOCK + 2) * BLOCK  # with room for the filter to ring
     hertz = np.fft.rfftfreq(size, 1 / RATE)
     response = _response(channel, hertz, handset)
@@ -67,9 +69,8 @@ def _response(channel: Channel, hertz: np.ndarray, handset: np.random.Generator)
     grid = np.linspace(0, RATE / 2, 81)
     cosines = np.cos(np.outer(grid / grid[-1] * np.pi, np.arange(1, RIPPLES + 1)))
     shared = np.interp(grid, list(channel.response_db), list(channel.response_db.values()))
-    return np.interp(
-        hertz, grid, _amplitude(shared + cosines @ handset.normal(0, channel.ripple_db, RIPPLES))
-    )
+    ripple = cosines @ handset.normal(0, channel.ripple_db, RIPPLES)
+    return np.interp(hertz, grid, _amplitude(shared + ripple))
 
 
 def _swells(length: int, depth_db: float, random: np.random.Generator) -> np.ndarray:

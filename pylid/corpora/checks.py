@@ -12,7 +12,8 @@ SHARED_SECONDS = 1.0  # neighbouring segments may overlap by their padding
 
 def _some(items: Iterable[str]) -> str:
     names = sorted(items)
-    return ", ".join(names[:EXAMPLES]) + (f" and {len(names) - EXAMPLES} more" if names[EXAMPLES:] else "")
+    shown = ", ".join(names[:EXAMPLES])
+    return f"{shown} and {len(names) - EXAMPLES} more" if len(names) > EXAMPLES else shown
 
 
 def _role(entry: Entry) -> str:
@@ -21,13 +22,17 @@ def _role(entry: Entry) -> str:
 
 
 def _clashes(groups: Iterable[list[Entry]]) -> list[tuple[Entry, Entry]]:
-    pairs = ((own[0], next((e for e in own if _role(e) != _role(own[0])), None)) for own in groups)
-    return [(first, other) for first, other in pairs if other]
+    """Two entries with different roles from each group that has any."""
+    pairs = []
+    for first, *rest in groups:
+        if others := [entry for entry in rest if _role(entry) != _role(first)]:
+            pairs.append((first, others[0]))
+    return pairs
 
 
 def _copies(entries: list[Entry]) -> list[list[Entry]]:
     audible = (entry for entry in entries if not entry.finding.is_silent)
-    return [own for own in group_by(audible, lambda entry: entry.finding.checksum).values() if own[1:]]
+    return [own for own in group_by(audible, lambda entry: entry.finding.checksum).values() if len(own) > 1]
 
 
 def _overlaps(entries: list[Entry]) -> list[tuple[Entry, Entry]]:
@@ -41,10 +46,8 @@ def _overlaps(entries: list[Entry]) -> list[tuple[Entry, Entry]]:
         latest: dict[str, Entry] = {}
         for entry in sorted(own, key=lambda entry: entry.clip.source.start):
             for role, other in latest.items():
-                if (
-                    role != _role(entry)
-                    and min(end(other), end(entry)) > entry.clip.source.start + SHARED_SECONDS
-                ):
+                shared_until = min(end(other), end(entry))
+                if role != _role(entry) and shared_until > entry.clip.source.start + SHARED_SECONDS:
                     pairs.append((other, entry))
             latest[_role(entry)] = max(latest.get(_role(entry), entry), entry, key=end)
     return pairs
@@ -100,22 +103,34 @@ def remarks(entries: list[Entry]) -> list[str]:
     one_voice = [name for name, own in training.items() if len({entry.speaker for entry in own}) == 1]
     disputed = [own[:EXAMPLES] for own in copies if len({entry.language for entry in own}) > 1]
     repeated = [own[0].key for own in copies if len({entry.split for entry in own}) < len(own)]
-    subjects = {
-        "speakers are unknown for {} clips, so each file counts as one: if a voice is in several files, the "
-        "scores will flatter; add a speaker column or speaker folders": str(unknown or ""),
-        "train has one speaker of {}: the model may learn the voice, and the scores may flatter": _some(
-            one_voice
-        ),
-        "source coincides with language in {}: the model may learn the recording conditions, and the scores "
-        "may flatter": _some(_confounded(training)),
-        "out of set, since only test sets have them: {}": _some(
-            {e.language for e in entries} - set(training)
-        ),
-        "empty or digital silence: {}": _some(entry.key for entry in entries if entry.finding.is_silent),
-        "the same audio has two languages: {}": _some(" = ".join(e.key for e in own) for own in disputed),
-        "the same audio comes more than once in a split: {}": _some(repeated),
-    }
-    return [text.format(subject) for text, subject in subjects.items() if subject]
+    strangers = {entry.language for entry in entries} - set(training)
+    silent = [entry.key for entry in entries if entry.finding.is_silent]
+    notes = []
+    if unknown:
+        notes.append(
+            f"speakers are unknown for {unknown} clips, so each file counts as one: if a voice is in several "
+            "files, the scores will flatter; add a speaker column or speaker folders"
+        )
+    if one_voice:
+        notes.append(
+            f"train has one speaker of {_some(one_voice)}: the model may learn the voice, "
+            "and the scores may flatter"
+        )
+    if confounded := _confounded(training):
+        notes.append(
+            f"source coincides with language in {_some(confounded)}: the model may learn the recording "
+            "conditions, and the scores may flatter"
+        )
+    if strangers:
+        notes.append(f"out of set, since only test sets have them: {_some(strangers)}")
+    if silent:
+        notes.append(f"empty or digital silence: {_some(silent)}")
+    if disputed:
+        keys = (" = ".join(entry.key for entry in own) for own in disputed)
+        notes.append(f"the same audio has two languages: {_some(keys)}")
+    if repeated:
+        notes.append(f"the same audio comes more than once in a split: {_some(repeated)}")
+    return notes
 
 
 def _confounded(training: dict[str, list[Entry]]) -> list[str]:

@@ -24,7 +24,8 @@ def _is_locale(names: dict[str, Path]) -> bool:
 def _read_locale(locale: Path, language: str) -> Iterator[Item]:
     has_splits = all((locale / name).exists() for name in OFFICIAL_TABLES)
     seconds = _stated_seconds(locale / "clip_durations.tsv")
-    for name, split in (OFFICIAL_TABLES if has_splits else {"validated.tsv": ""}).items():
+    tables = OFFICIAL_TABLES if has_splits else {"validated.tsv": ""}
+    for name, split in tables.items():
         for speaker, file, text in _columns(locale / name, "client_id", "path", "sentence"):
             # 64 bits of the 512 in an id tell speakers apart, and keep keys readable.
             clip = Clip(Source(f"{locale}/clips/{file}"), language, speaker[:16], split, text, "commonvoice")

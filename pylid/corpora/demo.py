@@ -16,6 +16,7 @@ import numpy as np
 from pylid.corpora.channels import CHANNELS, RATE, transmit
 from pylid.corpora.clips import Clip
 from pylid.corpora.demo_text import Vocabulary, load_vocabulary
+from pylid.corpora.labels import SPLITS
 from pylid.corpora.lists import write_list
 from pylid.errors import PylidError
 from pylid.io import espeak
@@ -30,7 +31,6 @@ LOW_VARIANTS = (
     "miguel Mike Nguyen norbert pablo paul pedro quincy rob robert sandro travis victor"
 )
 HIGH_VARIANTS = "Alicia Andrea anika Annie aunty belinda f1 f2 f3 f4 f5 grandma linda shelby steph zac"
-SPLITS = ("train", "dev", "test")
 DEALING_ORDER = ("train", "test", "dev", "train")
 # Held-out speakers say enough for a 30 s trial; training wants many speakers instead.
 SPEAKER_SECONDS = {"train": 22, "dev": 45, "test": 45}
@@ -66,7 +66,8 @@ def _random(seed: int, *keys: int) -> np.random.Generator:
 
 def deal_variants(seed: int) -> dict[str, list[str]]:
     """Each split gets variants of its own, with high voices spread evenly among the low."""
-    installed, random = espeak.variants(), _random(seed, Stream.VARIANTS)
+    installed = espeak.variants()
+    random = _random(seed, Stream.VARIANTS)
     places: dict[str, float] = {}
     dealt: dict[str, list[str]] = {split: [] for split in SPLITS}
     for group in (LOW_VARIANTS, HIGH_VARIANTS):
@@ -85,19 +86,21 @@ def plan_speakers(
     """One language's speakers, as many on each channel, who fill the `minutes` of each split."""
     variants = deal_variants(seed)
     for split, total in minutes.items():
+        if not total:
+            continue
         count = max(1, int(60 * total / SPEAKER_SECONDS[split] / len(channels))) * len(channels)
-        for number in range(count if total else 0):
+        for number in range(count):
             random = _random(seed, Stream.VOICE, SPLITS.index(split), number)
             lap, place = divmod(number, len(variants[split]))
-            pitch, pace = (int(random.integers(*span)) for span in (PITCHES, WORDS_PER_MINUTE))
+            pitch = int(random.integers(*PITCHES))
+            pace = int(random.integers(*WORDS_PER_MINUTE))
             voice = espeak.Voice(variants[split][place], pitch, pace)
             # With an even number of variants, each would otherwise stay on one channel.
             turn = number + (lap if len(variants[split]) % len(channels) == 0 else 0)
             seconds = _clip_seconds(60 * total / count, random)
             channel = channels[turn % len(channels)]
-            yield Speaker(
-                seed, split, number, channel, voice, seconds, mobile_noise_db * (channel == "mobile")
-            )
+            extra_noise_db = mobile_noise_db if channel == "mobile" else 0.0
+            yield Speaker(seed, split, number, channel, voice, seconds, extra_noise_db)
 
 
 def _clip_seconds(total: float, random: np.random.Generator) -> tuple[float, ...]:
@@ -112,6 +115,7 @@ def _record(
 ) -> list[tuple[Clip, float]]:
     name = f"{language}-{speaker.split}{speaker.number:05d}"
     pace = speaker.voice.words_per_minute / espeak.Voice().words_per_minute
+    channel = CHANNELS[speaker.channel].noisier(speaker.extra_noise_db)
     recorded = []
     for index, seconds in enumerate(speaker.clip_seconds):
         call = speaker.random(Stream.CALL, index)
@@ -120,12 +124,7 @@ def _record(
         text = vocabulary.sentence((seconds - margins.sum()) * pace, words)
         speech = prepare_samples(*espeak.speak(text, language, speaker.voice), RATE)
         speech = np.pad(speech, tuple((margins * RATE).astype(int)))
-        heard = transmit(
-            speech,
-            CHANNELS[speaker.channel].noisier(speaker.extra_noise_db),
-            speaker.random(Stream.HANDSET),
-            call,
-        )
+        heard = transmit(speech, channel, speaker.random(Stream.HANDSET), call)
         path = folder / language / f"{name}-{index:02d}.wav"
         write_audio(path, heard, RATE, "PCM_16")
         clip = Clip(Source(str(path)), language, name, speaker.split, text, speaker.channel)
@@ -142,8 +141,13 @@ def synthesise(
         vocabularies = dict(zip(languages, pool.map(load_vocabulary, languages), strict=True))
         for language in languages:
             (folder / language).mkdir(parents=True, exist_ok=True)
+
+        def record(task: tuple[str, Speaker]) -> list[tuple[Clip, float]]:
+            language, speaker = task
+            return _record(speaker, language, vocabularies[language], folder)
+
         work = list(product(languages, speakers))
-        done = pool.map(lambda item: _record(item[1], item[0], vocabularies[item[0]], folder), work)
+        done = pool.map(record, work)
         try:
             return [clip for clips in progress(done, "speakers", len(work)) for clip in clips]
         finally:

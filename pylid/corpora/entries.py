@@ -33,8 +33,16 @@ class Entry:
 
     def utterance(self) -> Utterance:
         clip = self.clip
-        labels = clip.text, clip.origin, clip.condition
-        return Utterance(self.key, clip.source, self.language, self.speaker, self.finding.seconds, *labels)
+        return Utterance(
+            key=self.key,
+            source=clip.source,
+            language=self.language,
+            speaker=self.speaker,
+            seconds=self.finding.seconds,
+            text=clip.text,
+            origin=clip.origin,
+            condition=clip.condition,
+        )
 
 
 def group_by(entries: Iterable[Entry], key: Callable[[Entry], Key]) -> dict[Key, list[Entry]]:

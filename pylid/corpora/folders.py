@@ -39,7 +39,10 @@ def audio_files(folder: PathLike) -> list[str]:
     files: list[str] = []
     others: list[str] = []
     for file in _walk(os.fspath(folder), "", frozenset()):
-        (files if is_audio(f"{os.fspath(folder)}/{file}") else others).append(file)
+        if is_audio(f"{os.fspath(folder)}/{file}"):
+            files.append(file)
+        else:
+            others.append(file)
     if not files:
         raise PylidError(f"{folder}: holds no audio files; check the path")
     if others:
@@ -81,10 +84,12 @@ def _describe(folders: list[str]) -> tuple[str, str, str]:
     split = ""
     for depth, name in enumerate(folders[:2]):
         if name.lower() in SPLIT_NAMES:
-            split, folders = SPLIT_NAMES[name.lower()], folders[:depth] + folders[depth + 1 :]
+            split = SPLIT_NAMES[name.lower()]
+            folders = folders[:depth] + folders[depth + 1 :]
             break
     if not folders:
         raise ValueError(f"is in no language's folder; {LAYOUT}")
     language, *below = folders
     check_label(language)
-    return language, next((name for name in below if not NOT_SPEAKERS.fullmatch(name)), ""), split
+    speaker = next((name for name in below if not NOT_SPEAKERS.fullmatch(name)), "")
+    return language, speaker, split

@@ -41,20 +41,11 @@ def read_clips(directory: Path, split: str = "") -> list[Clip]:
         except ValueError as error:
             raise PylidError(f"{directory / 'utt2lang'}: {error}") from None
     sources = anchor([u.source for u in utterances], directory)
-    return [
-        # Kaldi's way to say that a speaker is unknown is to repeat the key.
-        Clip(
-            source,
-            u.language,
-            "" if u.speaker == u.key else u.speaker,
-            split,
-            u.text,
-            u.origin,
-            u.condition,
-            u.key,
-        )
-        for u, source in zip(utterances, sources, strict=True)
-    ]
+    clips = []
+    for u, source in zip(utterances, sources, strict=True):
+        speaker = "" if u.speaker == u.key else u.speaker  # Kaldi repeats the key for an unknown speaker
+        clips.append(Clip(source, u.language, speaker, split, u.text, u.origin, u.condition, u.key))
+    return clips
 
 
 def mentioned_paths(source: Source) -> list[str]:
@@ -69,8 +60,8 @@ def anchor(sources: list[Source], directory: Path) -> list[Source]:
     """Tie relative paths to where they lead: the current directory, as in Kaldi, or one above `directory`."""
     probed = sources[:: len(sources) // PROBED_SOURCES + 1]
     relative = [path for source in probed for path in mentioned_paths(source) if not path.startswith("/")]
-    absolute, real = Path(os.path.normpath(directory.absolute())), directory.resolve()
-    candidates = [Path.cwd(), absolute, *absolute.parents, *real.parents]
+    absolute = Path(os.path.normpath(directory.absolute()))
+    candidates = [Path.cwd(), absolute, *absolute.parents, *directory.resolve().parents]
     found = {folder: sum(os.access(folder / path, os.F_OK) for path in relative) for folder in candidates}
     # If no path tells, take Kaldi's usual place, so that the result does not move with the caller.
     usual = absolute.parent.parent if absolute.parent.name == "data" else absolute.parent
@@ -80,11 +71,9 @@ def anchor(sources: list[Source], directory: Path) -> list[Source]:
 
 def _anchored(source: Source, base: Path) -> Source:
     if not source.is_command:
-        return (
-            source
-            if source.location.startswith("/")
-            else replace(source, location=f"{base}/{source.location}")
-        )
+        if source.location.startswith("/"):
+            return source
+        return replace(source, location=f"{base}/{source.location}")
     if source.location.startswith(("cd /", "cd '/")):
         return source
     return replace(source, location=f"cd {shlex.quote(str(base))} && {source.location}")

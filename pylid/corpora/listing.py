@@ -45,20 +45,16 @@ def write_listing(path: PathLike, clips: Iterable[Clip]) -> None:
         if source.location not in stamps:
             stamps[source.location] = _stamps(source)
         size = max((size for size, _ in stamps[source.location]), default=0) // uses[source.location]
-        lines.append(f"{size}\t{json.dumps([list(vars(source).values()), labels, stamps[source.location]])}")
+        entry = [list(vars(source).values()), labels, stamps[source.location]]
+        lines.append(f"{size}\t{json.dumps(entry)}")
     write_lines(path, lines)
 
 
 def _order(clip: Clip) -> tuple[Any, ...]:
     """Keeps a recording's segments together and in time, so that one decoding serves them."""
     source, *labels = vars(clip).values()
-    return (
-        source.location,
-        source.start,
-        source.end or 0,
-        -1 if source.channel is None else source.channel,
-        labels,
-    )
+    channel = -1 if source.channel is None else source.channel
+    return source.location, source.start, source.end or 0, channel, labels
 
 
 def _stamps(source: Source) -> list[tuple[int, int]]:
@@ -119,12 +115,15 @@ def examine(sources: Iterable[Source]) -> Iterator[Finding]:
 def _measure(reader: AudioReader, source: Source) -> Finding:
     """The checksum is of the samples, so it survives another container or other tags."""
     rate = reader.open(source).rate
-    digest, count, is_silent = hashlib.sha1(str(rate).encode()), 0, True
+    digest = hashlib.sha1(str(rate).encode())
+    count = 0
+    is_silent = True
     for block in reader.stream(source, rate, whole_clip=True):
         digest.update(block.data)
         count += len(block)
         is_silent = is_silent and block.min() == block.max()
-    return Finding(count / rate, SILENT * bool(is_silent) + digest.hexdigest()[:20])
+    checksum = digest.hexdigest()[:20]
+    return Finding(count / rate, SILENT + checksum if is_silent else checksum)
 
 
 def write_findings(path: PathLike, findings: Iterable[tuple[str, Finding]]) -> None:

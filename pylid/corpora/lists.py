@@ -8,13 +8,13 @@ from pathlib import Path
 
 from pylid.corpora.clips import Clip
 from pylid.corpora.labels import SPLIT_NAMES, check_label
-from pylid.corpora.sheets import read_lines, read_rows
+from pylid.corpora.sheets import HEADINGS, read_lines, read_rows
 from pylid.errors import PylidError
 from pylid.io.audio import Source
 from pylid.io.datadir import cut
 from pylid.io.files import PathLike, atomic_write
 
-COLUMNS = ("path", "language", "speaker", "split", "source", "channel", "start", "end", "condition", "text")
+REQUIRED_COLUMNS = ("path", "language")
 PROBED_PATHS = 100
 
 
@@ -33,10 +33,16 @@ def read_list(path: PathLike) -> list[Clip]:
             split = _split(row["split"]) if has_splits else ""
         except ValueError as error:
             raise PylidError(f"{path}, line {number}: {error}") from None
-        speaker, text, origin, condition = (
-            row.get(c, "") for c in ("speaker", "text", "source", "condition")
+        clip = Clip(
+            source,
+            row["language"],
+            speaker=row.get("speaker", ""),
+            split=split,
+            text=row.get("text", ""),
+            origin=row.get("source", ""),
+            condition=row.get("condition", ""),
         )
-        clips.append(Clip(source, row["language"], speaker, split, text, origin, condition))
+        clips.append(clip)
     return clips
 
 
@@ -70,10 +76,12 @@ def _sources(path: PathLike, rows: list[tuple[int, dict[str, str]]]) -> list[Sou
 
 def _base_folder(path: PathLike, cells: list[str]) -> str:
     """The list's folder, unless its audio is found only from the current directory, as `find` lists it."""
-    beside, here = str(Path(path).absolute().parent.resolve()), str(Path.cwd())
+    beside = str(Path(path).absolute().parent.resolve())
     relative = [cell for cell in cells if cell and not cell.startswith(("/", "~/"))]
-    holding = (f for f in (beside, here) if any(os.access(_locate(f, cell), os.F_OK) for cell in relative))
-    return next(holding, beside)
+    for folder in (beside, str(Path.cwd())):
+        if any(os.access(_locate(folder, cell), os.F_OK) for cell in relative):
+            return folder
+    return beside
 
 
 def _locate(folder: str, cell: str) -> str:
@@ -92,24 +100,28 @@ def write_list(path: PathLike, clips: Iterable[Clip]) -> None:
     """
     folder = Path(path).absolute().parent
     rows = [_cells(clip, folder) for clip in clips]
-    used = [index for index in range(len(COLUMNS)) if index < 2 or any(row[index] for row in rows)]
+    used = [column for column in HEADINGS if column in REQUIRED_COLUMNS or any(row[column] for row in rows)]
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerows([row[index] for index in used] for row in [COLUMNS, *rows])
+    writer.writerow(used)
+    writer.writerows([row[column] for column in used] for row in rows)
     with atomic_write(path) as file:
         file.write(text.getvalue().encode(errors="surrogateescape"))
 
 
-def _cells(clip: Clip, folder: Path) -> tuple[str, ...]:
+def _cells(clip: Clip, folder: Path) -> dict[str, str]:
     source = clip.source
     if source.is_command:
         raise PylidError(f"{source.name}: a list cannot hold a command; use a Kaldi data directory")
-    return (
-        str(Path(source.location).absolute()).removeprefix(f"{folder}/"),
-        *(clip.language, clip.speaker, clip.split, clip.origin),
-        "" if source.channel is None else str(source.channel),
-        str(source.start) if source.is_segment else "",
-        "" if source.end is None else str(source.end),
-        clip.condition,
-        " ".join(clip.text.split()),
-    )
+    return {
+        "path": str(Path(source.location).absolute()).removeprefix(f"{folder}/"),
+        "language": clip.language,
+        "speaker": clip.speaker,
+        "split": clip.split,
+        "source": clip.origin,
+        "channel": "" if source.channel is None else str(source.channel),
+        "start": str(source.start) if source.is_segment else "",
+        "end": "" if source.end is None else str(source.end),
+        "condition": clip.condition,
+        "text": " ".join(clip.text.split()),
+    }

@@ -13,7 +13,8 @@ from pylid.io.datadir import DATA_DIR_FILES, write_data_dir
 from pylid.io.files import write_lines
 from pylid.options import bounded, setting
 
-SETS_FILE, SUMMARY_FILE = "sets", "summary.txt"
+SETS_FILE = "sets"
+SUMMARY_FILE = "summary.txt"
 MARK = "utt2checksum"  # a data directory without it is not ours
 
 
@@ -77,15 +78,18 @@ def _amounts(entries: list[Entry]) -> str:
     return f"{hours:10.3f} {len(entries):6} {len({entry.speaker for entry in entries}):8}"
 
 
+def _refuse_foreign(files: list[Path], mark: Path) -> None:
+    if not mark.exists() and (foreign := [file for file in files if file.exists()]):
+        raise PylidError(
+            f"{foreign[0]}: was not made by pylid, and stays; choose another work directory (--dir)"
+        )
+
+
 def write_sets(data: Path, entries: list[Entry], summary_lines: list[str]) -> None:
     names = set_names(entries)
-    owned = [(data / name / MARK, [data / name / file for file in DATA_DIR_FILES]) for name in names]
-    owned.append((data / "train" / MARK, [data / SETS_FILE, data / SUMMARY_FILE]))
-    for mark, files in owned:
-        if not mark.exists() and (foreign := [file for file in files if file.exists()]):
-            raise PylidError(
-                f"{foreign[0]}: was not made by pylid, and stays; choose another work directory (--dir)"
-            )
+    for name in names:
+        _refuse_foreign([data / name / file for file in DATA_DIR_FILES], data / name / MARK)
+    _refuse_foreign([data / SETS_FILE, data / SUMMARY_FILE], data / "train" / MARK)
     by_set = group_by(entries, lambda entry: entry.split)
     for name in names:
         checksums = {entry.key: entry.finding.checksum for entry in by_set[name]}

@@ -32,7 +32,8 @@ def find_audio(argument: PathLike) -> list[tuple[str, Source]]:
     name = os.fspath(argument)
     path = Path(name)
     if name.startswith("scp:") and not path.exists():
-        found = _anchored(read_wav_scp(name[4:]), Path(name[4:]).parent)
+        script = name.removeprefix("scp:")
+        found = _anchored(read_wav_scp(script), Path(script).parent)
     elif name and path.is_dir() and kaldi.is_data_dir(path):
         found = _anchored(read_sources(path), path)
     elif name and path.is_dir():
@@ -40,8 +41,10 @@ def find_audio(argument: PathLike) -> list[tuple[str, Source]]:
         found = [(file, Source(file)) for file in files]
     elif not _is_text(name):
         found = [(name, Source(name))]
+    elif path.suffix == ".scp":
+        found = _anchored(read_wav_scp(path), path.parent)
     else:
-        found = _anchored(read_wav_scp(path), path.parent) if path.suffix == ".scp" else read_paths(path)
+        found = read_paths(path)
     if not found:
         raise PylidError(f"{name}: names no audio; give a path a line")
     return found

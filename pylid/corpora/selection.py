@@ -35,9 +35,8 @@ def settle_splits(items: Sequence[Item]) -> list[Item]:
     for item in items:
         home = homes.get(item.clip.speaker, item.clip.split)
         if not item.clip.split:
-            settled.append(
-                replace(item, clip=replace(item.clip, split=home or split_by_name(item.clip.speaker)))
-            )
+            split = home or split_by_name(item.clip.speaker)
+            settled.append(replace(item, clip=replace(item.clip, split=split)))
         elif item.clip.split == home:
             settled.append(item)
     if overlap := len(items) - len(settled):
@@ -63,6 +62,7 @@ def _in_turns(items: Sequence[Item], seconds: float, turn: float) -> Iterator[It
     unused: dict[str, list[Item]] = defaultdict(list)
     for item in sorted(items, key=lambda item: _lot(_portable_name(item))):
         unused[item.clip.speaker].append(item)
+    # A heap of (turns had, lot, speaker, seconds taken).
     queue = sorted((0.0, _lot(speaker), speaker, 0.0) for speaker in unused)
     while queue and seconds > 0:
         _, lot, speaker, taken = heapq.heappop(queue)

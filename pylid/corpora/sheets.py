@@ -13,7 +13,7 @@ DELIMITERS = "\t;,"
 MAX_MEGABYTES = 500
 MAX_TITLE_LINES = 50
 NOT_TEXT = re.compile("[\0\udc80-\udcff]")
-# Each column's own name, then the names that stand in for it.
+# The columns in the order of a written list: each one's own name, then the names that stand in for it.
 HEADINGS = {
     "path": ("path", "file", "filename", "filepath", "audiopath", "audiofile", "audio"),
     "language": ("language", "lang", "locale", "label"),
@@ -75,14 +75,21 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]] | None:
     return best
 
 
-def _split(path: PathLike, lines: list[str], first: int, delimiter: str, text: int | None) -> Iterable[Row]:
+def _looks_quoted(rows: list[Row], text_column: int | None) -> bool:
+    """Spreadsheets quote tab-separated cells, and corpora do not: there, a text may just begin with a quote."""
+    opened = [(at, cell) for _, cells in rows for at, cell in enumerate(cells) if cell.startswith('"')]
+    if any(at != text_column or '""' in cell or cell.count('"') == 1 for at, cell in opened):
+        return True
+    return bool(opened) and all("," in cell for _, cell in opened)
+
+
+def _split(
+    path: PathLike, lines: list[str], first: int, delimiter: str, text_column: int | None
+) -> Iterable[Row]:
     if delimiter != "\t":
         return _quoted_rows(path, lines, first, delimiter)
     plain = [(number, line.split("\t")) for number, line in enumerate(lines[first:], first + 1)]
-    # Spreadsheets quote tab-separated cells, and corpora do not: there, a text may just begin with a quote.
-    opened = [(at, cell) for _, cells in plain for at, cell in enumerate(cells) if cell.startswith('"')]
-    needed = any(at != text or '""' in cell or cell.count('"') == 1 for at, cell in opened)
-    if not opened or not (needed or all("," in cell for _, cell in opened)):
+    if not _looks_quoted(plain, text_column):
         return plain
     try:
         quoted = list(_quoted_rows(path, lines, first, delimiter))

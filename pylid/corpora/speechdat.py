@@ -56,7 +56,8 @@ def _session_lists(discs: Iterable[Path]) -> dict[str, set[str]]:
 
 def _item(name: re.Match[str], files: dict[str, Path], test_sessions: set[str] | None) -> Item:
     database, session, language = name.groups()
-    audio, label_file = files[name[0]], files.get(name[0][:-1] + "o")
+    audio = files[name[0]]
+    label_file = files.get(name[0][:-1] + "o")  # A10001S1.DEO describes A10001S1.DEA
     label = read_label(label_file, _encoding(language)) if label_file else {}
     # A speaker may call more than once.
     speaker = f"{language}-{database}-{label.get('SCD') or session}"
@@ -84,14 +85,18 @@ def read_label(path: Path, encoding: str) -> dict[str, str]:
         if name == "EXT" and last:
             fields[last] += " " + value.strip()
         else:
-            fields[last := name] = value.strip()
+            fields[name] = value.strip()
+            last = name
     return fields
 
 
 def spoken_words(transcription: str) -> str:
     """The words of an LBO field; none if some are unintelligible or mispronounced (*), or cut off (~)."""
     text = "".join(transcription.split(",", 3)[3:])
-    return "" if re.search("[*~]", text) else " ".join(re.sub(r"\[\w+\]", " ", text).lower().split())
+    if re.search("[*~]", text):
+        return ""
+    without_noises = re.sub(r"\[\w+\]", " ", text)
+    return " ".join(without_noises.lower().split())
 
 
 def write_lexicons(items: Iterable[Item], target: Path) -> None:

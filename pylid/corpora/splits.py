@@ -8,12 +8,22 @@ from dataclasses import dataclass
 from pylid.corpora.entries import Entry, group_by
 
 SEED = b"pylid"
+
+
+def _speaker(entry: Entry) -> str:
+    return entry.speaker
+
+
+def _recording(entry: Entry) -> str:
+    return entry.clip.source.location
+
+
+def _clip(entry: Entry) -> str:
+    return entry.key
+
+
 # What is kept whole, in order of preference: a language may have too few speakers, or even too few files.
-UNITS: tuple[Callable[[Entry], str], ...] = (
-    lambda entry: entry.speaker,
-    lambda entry: entry.clip.source.location,
-    lambda entry: entry.key,
-)
+UNITS = (_speaker, _recording, _clip)
 
 
 @dataclass(slots=True)
@@ -51,7 +61,7 @@ def draw_splits(entries: list[Entry], dev_share: float, test_share: float) -> li
             _draw(_groups(entries, unit, lacking), split, targets, reserved)
             served = lacking & _languages(entries, split)
             lacking = lacking - served
-            if served and unit is not UNITS[0]:
+            if served and unit is not _speaker:
                 notes.append(
                     f"too few speakers in {_named(served, trained)}: {split} shares a speaker with train, "
                     "so its scores will flatter; add speakers"
@@ -77,7 +87,7 @@ def _seconds(entries: list[Entry]) -> dict[str, float]:
 
 def _groups(entries: list[Entry], unit: Callable[[Entry], str], languages: set[str]) -> list[Group]:
     """Train's entries by unit, shuffled. Units that hold the same audio are joined."""
-    training = [e for e in entries if e.split == "train" and (unit is UNITS[0] or e.language in languages)]
+    training = [e for e in entries if e.split == "train" and (unit is _speaker or e.language in languages)]
     parents = {unit(entry): unit(entry) for entry in training}
 
     def root(name: str) -> str:
@@ -89,11 +99,13 @@ def _groups(entries: list[Entry], unit: Callable[[Entry], str], languages: set[s
     holders: dict[str, str] = {}
     for entry in training:
         if not entry.finding.is_silent:
-            parents[root(unit(entry))] = root(holders.setdefault(entry.finding.checksum, unit(entry)))
+            first_holder = holders.setdefault(entry.finding.checksum, unit(entry))
+            parents[root(unit(entry))] = root(first_holder)
     joined = group_by(training, lambda entry: root(unit(entry))).values()
 
     def lot(own: list[Entry]) -> bytes:
-        return hashlib.sha1(SEED + (own[0].speaker if unit is UNITS[0] else own[0].key).encode()).digest()
+        name = own[0].speaker if unit is _speaker else own[0].key
+        return hashlib.sha1(SEED + name.encode()).digest()
 
     return [Group(own, _seconds(own)) for own in sorted(joined, key=lot)]
 

@@ -26,8 +26,7 @@ def _read_language(folder: Path, language: str) -> Iterator[Item]:
             continue
         if segment := SEGMENT.fullmatch(path.name):
             video, start, end = segment.groups()
-            yield Item(
-                Clip(Source(str(path)), language, video, origin="voxlingua107"), float(end) - float(start)
-            )
+            clip = Clip(Source(str(path)), language, speaker=video, origin="voxlingua107")
+            yield Item(clip, float(end) - float(start))
         else:
             log(f"Left out {path}: its name does not say which video it is from")
