@@ -11,13 +11,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pylid.backend.metrics import Detector, balanced_weights, log_posteriors
+from pylid.backend.metrics import Detector, balanced_weights, log_posteriors, top_probabilities
 
 HALF_WAY_SECONDS = (0.5, 4.0, 30.0)  # where each term has half of its final value
-WEIGHT_PENALTY, BIAS_PENALTY = (
-    0.02,
-    3.0,
-)  # Gaussian priors' precisions, against a clip's worth of evidence each
+# The precisions of Gaussian priors, against a clip's worth of evidence each.
+WEIGHT_PENALTY = 0.02
+BIAS_PENALTY = 3.0
 REFUSED_OF_TWO = 0.1  # the share of dev that a model of two languages calls unknown
 MAX_FITTED = 8000  # trials; more make a few dozen parameters no surer
 MIN_GAIN = 1.5  # nats over all dev clips: what a system must save to be worth running
@@ -77,11 +76,13 @@ def _regress(
 ) -> tuple[Calibration, float]:
     from scipy.optimize import minimize
 
-    views, terms = _views(scores, inputs), duration_terms(trials.seconds)
+    views = _views(scores, inputs)
+    terms = duration_terms(trials.seconds)
     spread = views.std(axis=(0, 2)).clip(1e-12)
     views /= spread[:, None]
-    shape, languages = (len(spread), terms.shape[1]), views.shape[2]
-    count = shape[0] * shape[1]
+    languages = views.shape[2]
+    shape = len(spread), terms.shape[1]
+    count = shape[0] * shape[1]  # the parameters are this many weights, and then a bias a language
     targets = smoothed_targets(trials, languages) * trials.weights[:, None]
     penalties = np.r_[np.full(count, WEIGHT_PENALTY), np.full(languages, BIAS_PENALTY)]
 
@@ -110,10 +111,10 @@ def fit_calibration(
     while len(best.inputs) > 1:
         owners = np.repeat(best.inputs, [scores[name].shape[1] for name in best.inputs])
         idle = [name for name in best.inputs if not best.weights[owners == name].any()]
-        options = [[other for other in best.inputs if other != name] for name in idle[:1] or best.inputs]
-        smaller, its_loss = min(
-            (_regress(scores, inputs, trials) for inputs in options), key=lambda fit: fit[1]
-        )
+        candidates = idle[:1] or best.inputs  # one with no weight can go without trying the others
+        options = [[other for other in best.inputs if other != name] for name in candidates]
+        fits = [_regress(scores, inputs, trials) for inputs in options]
+        smaller, its_loss = min(fits, key=lambda fit: fit[1])
         if its_loss > loss + MIN_GAIN:
             break
         best, loss = smaller, its_loss
@@ -124,10 +125,10 @@ def cross_validate(scores: Mapping[str, np.ndarray], trials: DevTrials) -> np.nd
     """Each trial's log-likelihoods from a fit, choice of systems included, that never heard its speaker."""
     out = np.zeros((len(trials.labels), next(iter(scores.values())).shape[2]))
     for fold in np.unique(trials.folds):
-        rows, calibration = trials.folds == fold, fit_calibration(scores, trials, fold)
-        out[rows] = calibration.apply(
-            {name: scores[name][rows] for name in calibration.inputs}, trials.seconds[rows]
-        )
+        calibration = fit_calibration(scores, trials, without_fold=fold)
+        rows = trials.folds == fold
+        held_out = {name: scores[name][rows] for name in calibration.inputs}
+        out[rows] = calibration.apply(held_out, trials.seconds[rows])
     return out
 
 
@@ -139,14 +140,11 @@ def with_unknown_threshold(
     Dev has no strangers, so each trial also plays one: its own language is struck from the model.
     """
     own = np.eye(log_likelihoods.shape[1], dtype=bool)[trials.labels]
-    known, strangers = (
-        np.exp(log_posteriors(each).max(axis=1))
-        for each in (log_likelihoods, np.where(own, -np.inf, log_likelihoods))
-    )
+    known = top_probabilities(log_likelihoods)
+    strangers = top_probabilities(np.where(own, -np.inf, log_likelihoods))
+    is_known = np.repeat([True, False], len(known))
     weights = trials.weights
-    refused = Detector(np.r_[known, strangers], np.arange(2 * len(known)) < len(known)).eer(
-        np.r_[weights, weights]
-    )
+    refused = Detector(np.r_[known, strangers], is_known).eer(np.r_[weights, weights])
     # With two languages a stranger has no rival, and always looks certain.
     share = refused if log_likelihoods.shape[1] > 2 else REFUSED_OF_TWO
     threshold = np.quantile(known, min(share, 0.5), weights=weights, method="inverted_cdf")

@@ -9,9 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 OUT_OF_SET = -1
+NO_DECISION = -2  # unlike any label, so it is always wrong
 TARGET_PRIOR, OPEN_SET_PRIOR = 0.5, 0.2  # NIST LRE 2007
 ACCEPT_ABOVE = 1e-9  # the Bayes threshold is 0, but the ratio of equal scores may round either way
 BOOTSTRAP_DRAWS = 400
+RELIABILITY_BINS = 5
 
 
 class Measures(NamedTuple):
@@ -33,6 +35,11 @@ def log_posteriors(scores: np.ndarray) -> np.ndarray:
     return scores - log_sum_exp(scores)
 
 
+def top_probabilities(scores: np.ndarray) -> np.ndarray:
+    """The posterior of each trial's best language."""
+    return np.exp(log_posteriors(scores).max(axis=1))
+
+
 def log_likelihood_ratios(scores: np.ndarray) -> np.ndarray:
     """Each language against the mean likelihood of the others."""
     count = scores.shape[-1]
@@ -46,7 +53,7 @@ def log_likelihood_ratios(scores: np.ndarray) -> np.ndarray:
 
 def decisions(scores: np.ndarray) -> np.ndarray:
     """The best language of each trial. Equal scores, as a clip with no speech has, name none."""
-    return np.where(np.ptp(scores, axis=1) > 0, scores.argmax(axis=1), OUT_OF_SET - 1)
+    return np.where(np.ptp(scores, axis=1) > 0, scores.argmax(axis=1), NO_DECISION)
 
 
 def balanced_weights(groups: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
@@ -69,9 +76,8 @@ class Detector:
     def det_points(self, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Misses and false alarms as the threshold rises; NaN if a side has no trials."""
         ordered = np.ones(len(self._order)) if weights is None else weights[self._order]
-        targets, others = (
-            np.r_[0, np.cumsum(ordered * side)[self._steps]] for side in (self._is_target, ~self._is_target)
-        )
+        targets = np.r_[0, np.cumsum(ordered * self._is_target)[self._steps]]
+        others = np.r_[0, np.cumsum(ordered * ~self._is_target)[self._steps]]
         with np.errstate(invalid="ignore"):
             return targets / targets[-1], 1 - others / others[-1]
 
@@ -107,9 +113,8 @@ class Evaluation:
         )
 
     def language_eers(self, weights: np.ndarray | None = None) -> np.ndarray:
-        return np.array(
-            [detector.eer(self.in_set if weights is None else weights) for detector in self.detectors]
-        )
+        weights = self.in_set if weights is None else weights
+        return np.array([detector.eer(weights) for detector in self.detectors])
 
     def mean_misses(self, false_alarms: np.ndarray) -> np.ndarray:
         """The DET curve: the languages' mean miss rate at each false-alarm rate."""
@@ -144,9 +149,8 @@ class Evaluation:
     def intervals(self, speakers: np.ndarray) -> tuple[Measures, Measures]:
         """The 95% limits of each measure, by a bootstrap over speakers: one speaker's clips fail together."""
         names, speaker = np.unique(speakers, return_inverse=True)
-        draws = np.random.default_rng(0).multinomial(
-            len(names), np.full(len(names), 1 / len(names)), BOOTSTRAP_DRAWS
-        )
+        chances = np.full(len(names), 1 / len(names))
+        draws = np.random.default_rng(0).multinomial(len(names), chances, BOOTSTRAP_DRAWS)
         values = np.array([self.measures(draw[speaker].astype(float)) for draw in draws])
         known = [column[~np.isnan(column)] for column in values.T]
         limits = np.array(
@@ -155,11 +159,11 @@ class Evaluation:
         return Measures(*limits[:, 0]), Measures(*limits[:, 1])
 
 
-def reliability(scores: np.ndarray, labels: np.ndarray, bins: int = 5) -> np.ndarray:
+def reliability(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """(bins, 2): the mean stated probability and the share right, in bins of equal count."""
-    stated = np.exp(log_posteriors(scores).max(axis=1))
+    stated = top_probabilities(scores)
     right = decisions(scores) == labels
-    parts = np.array_split(np.argsort(stated, kind="stable"), min(bins, len(stated)))
+    parts = np.array_split(np.argsort(stated, kind="stable"), min(RELIABILITY_BINS, len(stated)))
     return np.array([(stated[part].mean(), right[part].mean()) for part in parts])
 
 
@@ -169,10 +173,14 @@ def calibration_error(scores: np.ndarray, labels: np.ndarray) -> float:
 
 def best_scale(scores: np.ndarray, labels: np.ndarray) -> float:
     """The factor that gives raw scores their lowest Cllr, by bisection on its slope."""
-    weights, own = balanced_weights(labels), scores[np.arange(len(labels)), labels]
+    weights = balanced_weights(labels)
+    own = scores[np.arange(len(labels)), labels]
     low, high = np.array([0.01, 100]) / max(scores.std(axis=1).mean(), 1e-12)
     for _ in range(16):
         middle = np.sqrt(low * high)
         expected = (np.exp(log_posteriors(middle * scores)) * scores).sum(axis=1)
-        low, high = (low, middle) if weights @ (expected - own) > 0 else (middle, high)
+        if weights @ (expected - own) > 0:
+            high = middle
+        else:
+            low = middle
     return float(low)

@@ -23,7 +23,9 @@ class Network:
 
     def apply(self, scores: np.ndarray) -> np.ndarray:
         """(trials, 1, languages) log posteriors from the source's (trials, views, languages)."""
-        return _forward((_centred(scores) - self.mean) / self.spread, self.hidden, self.output)[1][:, None]
+        inputs = (_centred(scores) - self.mean) / self.spread
+        _, logs = _forward(inputs, self.hidden, self.output)
+        return logs[:, None]
 
 
 def _centred(scores: np.ndarray) -> np.ndarray:
@@ -37,11 +39,10 @@ def _forward(inputs: np.ndarray, hidden: np.ndarray, output: np.ndarray) -> tupl
 
 def _imitating_the_minimum(inputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Parameters that pass the scores through. Fitting starts here, and leaves only as far as dev warrants."""
-    rng, languages = np.random.default_rng(0), inputs.shape[1]
-    hidden, output = (
-        rng.normal(0, 0.1, (languages + 1, HIDDEN_NODES)),
-        np.zeros((HIDDEN_NODES + 1, languages)),
-    )
+    languages = inputs.shape[1]
+    hidden = np.random.default_rng(0).normal(0, 0.1, (languages + 1, HIDDEN_NODES))
+    output = np.zeros((HIDDEN_NODES + 1, languages))
+    # The principal directions, largest first. Centred scores do not vary along the smallest.
     directions = np.linalg.eigh(inputs.T @ inputs)[1][:, :0:-1][:, :HIDDEN_NODES]
     hidden[:, : directions.shape[1]] = np.vstack([INPUT_GAIN * directions, np.zeros(directions.shape[1])])
     output[: directions.shape[1]] = directions.T * min(best_scale(inputs, labels), 3.0) / INPUT_GAIN
@@ -65,10 +66,13 @@ def _fit(
     from scipy.optimize import minimize
 
     rows, trials = dev.sample(without_fold)
-    centred, languages = _centred(scores[rows]), scores.shape[2]
+    languages = scores.shape[2]
+    centred = _centred(scores[rows])
     mean = np.average(centred, axis=0, weights=trials.weights)
     spread = max(float((centred - mean).std()), 1e-12)
-    inputs, targets = (centred - mean) / spread, smoothed_targets(trials, languages) * trials.weights[:, None]
+    inputs = (centred - mean) / spread
+    targets = smoothed_targets(trials, languages) * trials.weights[:, None]
+    start = _imitating_the_minimum(inputs, trials.labels)
     boundary = (languages + 1) * HIDDEN_NODES
 
     def layers(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -85,6 +89,5 @@ def _fit(
         penalty = decay * (parameters - start)
         return penalty @ (parameters - start) / 2 - np.vdot(targets, logs), gradient + penalty
 
-    start = _imitating_the_minimum(inputs, trials.labels)
     fit = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": ITERATIONS})
     return Network(source, mean, spread, *layers(fit.x))

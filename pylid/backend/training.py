@@ -78,16 +78,15 @@ def fit_backends(
     for name, source in networks.items():
         fitted[name], scores[name] = fit_network(source, scores[source], dev)
 
-    backends = Backends(fitted, {}, {}, {})
-    for name, inputs in (
-        {name: {name: each} for name, each in scores.items()} | ({FUSION: scores} if fuse else {})
-    ).items():
-        held_out_scores = cross_validate(inputs, dev)
-        backends.calibrations[name] = with_unknown_threshold(
-            fit_calibration(inputs, dev), held_out_scores, dev
-        )
-        backends.dev_scores[name] = np.zeros((len(trials), len(languages)))
-        backends.dev_scores[name][spoken] = held_out_scores
-        own = log_posteriors(held_out_scores)[np.arange(len(dev.labels)), dev.labels]
-        backends.dev_bits[name] = -np.average(own, weights=dev.weights) / np.log(2)
-    return backends
+    inputs_of = {name: {name: each} for name, each in scores.items()}
+    if fuse:
+        inputs_of[FUSION] = scores
+    calibrations, dev_scores, dev_bits = {}, {}, {}
+    for name, inputs in inputs_of.items():
+        held_out = cross_validate(inputs, dev)
+        calibrations[name] = with_unknown_threshold(fit_calibration(inputs, dev), held_out, dev)
+        dev_scores[name] = np.zeros((len(trials), len(languages)))
+        dev_scores[name][spoken] = held_out
+        own = log_posteriors(held_out)[np.arange(len(dev.labels)), dev.labels]
+        dev_bits[name] = -np.average(own, weights=dev.weights) / np.log(2)
+    return Backends(fitted, calibrations, dev_scores, dev_bits)
