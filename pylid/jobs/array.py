@@ -20,7 +20,9 @@ NFS_CACHE_SECONDS = 75  # by default a client may show a folder as it was 60 s a
 
 class Array:
     def __init__(self, job: Job, submission: Submission, tasks: list[int]) -> None:
-        self.job, self.submission, self.folder = job, submission, submission.folder
+        self.job = job
+        self.submission = submission
+        self.folder = submission.folder
         self.open = {task: index for index, task in enumerate(tasks, 1)}  # those with no outcome yet
         self.gone_since: dict[int, float] = {}
 
@@ -79,8 +81,6 @@ class Array:
 
     def _note_in_log(self, task: int, outcome: str) -> None:
         """The log of a task that never began is an earlier run's, and is replaced."""
-        with (
-            suppress(OSError),
-            Path(self.job.log(task)).open("ab" if self._output(task).exists() else "wb") as log,
-        ):
+        mode = "ab" if self._output(task).exists() else "wb"
+        with suppress(OSError), Path(self.job.log(task)).open(mode) as log:
             log.write(os.fsencode(f"# {time.ctime()}: {self.job.title(task)} {outcome}\n"))

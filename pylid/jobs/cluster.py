@@ -29,6 +29,10 @@ RETRY_CANCEL_SECONDS = 90
 IDLE_SECONDS = 30
 
 
+class NotSubmitted(PylidError):
+    """Nothing went into the queue, so there is nothing to cancel."""
+
+
 def run_on_cluster(kind: str, job: Job, tally: Tally, watch: Watch) -> None:
     scheduler = SCHEDULERS[kind]
     site = read_site(Path(job.options["config"]) if "config" in job.options else find_site(scheduler.config))
@@ -39,7 +43,11 @@ def run_on_cluster(kind: str, job: Job, tally: Tally, watch: Watch) -> None:
 
 class Cluster:
     def __init__(self, scheduler: Scheduler, site: Site, job: Job, tally: Tally, watch: Watch) -> None:
-        self.scheduler, self.site, self.job, self.tally, self.watch = scheduler, site, job, tally, watch
+        self.scheduler = scheduler
+        self.site = site
+        self.job = job
+        self.tally = tally
+        self.watch = watch
         self.command = [*site.command, *scheduler.base_switches, *site.switches(job)]
         self.array_size = LARGEST_ARRAY
         self.silent_since: float | None = None
@@ -80,14 +88,11 @@ class Cluster:
         while True:
             self.watch.check()
             members = tasks[: self.array_size]
-            array = self.scheduler.array_switches(
-                submission.name, len(members), self.job.count("max_jobs_run")
-            )
+            at_once = self.job.count("max_jobs_run")
+            switches = self.scheduler.array_switches(submission.name, len(members), at_once)
+            script = node_script(submission.folder, members, self.scheduler.index_variable)
             try:
-                call(
-                    self.command + array,
-                    node_script(submission.folder, members, self.scheduler.index_variable),
-                )
+                call(self.command + switches, script)
             except SchedulerError as error:
                 if TOO_MANY_TASKS.search(str(error)) and len(members) > 1:
                     self.array_size = len(members) // 2
@@ -105,7 +110,7 @@ class Cluster:
         began = last_look = last_running = time.monotonic()
         warned = False
         while array.open:
-            age = time.monotonic() - began
+            age = time.monotonic() - began  # the older the job, the less often it is looked at
             self._pause(min(1, max(TICK, age / 60)))
             yield array.reported()
             if not array.open or time.monotonic() - last_look < min(5, 1 + age / 20):
@@ -146,7 +151,3 @@ class Cluster:
         for _ in range(round(seconds / TICK)):
             time.sleep(TICK)
             self.watch.check()
-
-
-class NotSubmitted(PylidError):
-    """Nothing went into the queue, so there is nothing to cancel."""

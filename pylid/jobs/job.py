@@ -59,7 +59,8 @@ class Job:
         first, last = (int(match[2]), int(match[3] or match[2])) if match else (0, 0)
         if not match or not 1 <= first <= last:
             raise PylidError(f"{word} is not a range of tasks; write JOB=1:8, counting up from 1 or more")
-        self.variable, self.tasks = match[1], range(first, last + 1)
+        self.variable = match[1]
+        self.tasks = range(first, last + 1)
         if len(self.tasks) > MAX_TASKS:
             raise PylidError(f"{word} is more than {MAX_TASKS} tasks; split the work into fewer")
 

@@ -111,7 +111,8 @@ class GridEngine(Scheduler):
             reasons = re.findall(r"^error reason.*?\]: (.*)", call(["qstat", "-j", name]), re.MULTILINE)
         except SchedulerError:
             reasons = []
-        return f"{entry.detail}: {reasons[0] if reasons else f'`qalter -w p {name}` says why'}"
+        reason = reasons[0] if reasons else f"`qalter -w p {name}` says why"
+        return f"{entry.detail}: {reason}"
 
 
 def parse_qstat(text: str, name: str) -> list[Entry]:
@@ -131,9 +132,12 @@ def parse_qstat(text: str, name: str) -> list[Entry]:
     for job in listing.iter("job_list"):
         if job.findtext("JB_name") == name:
             detail = job.findtext("state", "")
-            phase = Phase.STUCK if "E" in detail else Phase.RUNNING if "r" in detail else Phase.WAITING
             if job in silent_queues:
                 phase, detail = Phase.UNREACHABLE, silent_queues[job]
+            elif "E" in detail:
+                phase = Phase.STUCK
+            else:
+                phase = Phase.RUNNING if "r" in detail else Phase.WAITING
             entries += [Entry(index, phase, detail) for index in _indices(job.findtext("tasks", ""))]
     return entries
 
@@ -145,11 +149,8 @@ class Slurm(Scheduler):
     base_switches = ("--chdir=/", f"--output={os.devnull}")
 
     def array_switches(self, name: str, size: int, at_once: int) -> list[str]:
-        return [
-            f"--job-name={name}",
-            f"--array=1-{size}" + (f"%{at_once}" if at_once else ""),
-            "--no-requeue",
-        ]
+        limit = f"%{at_once}" if at_once else ""
+        return [f"--job-name={name}", f"--array=1-{size}{limit}", "--no-requeue"]
 
     def entries(self, name: str) -> list[Entry]:
         fields = "--format=%K|%T|%P|%r"
@@ -186,9 +187,10 @@ def parse_squeue(text: str) -> list[Entry]:
 def _indices(text: str) -> list[int]:
     """The members of a list such as 1,3-9:2%4."""
     ranges = re.findall(r"([0-9]+)(?:-([0-9]+)(?::([1-9][0-9]*))?)?", text.partition("%")[0])
-    return [
-        n for first, last, step in ranges for n in range(int(first), int(last or first) + 1, int(step or 1))
-    ]
+    members: list[int] = []
+    for first, last, step in ranges:
+        members += range(int(first), int(last or first) + 1, int(step or 1))
+    return members
 
 
 SCHEDULERS = {scheduler.kind: scheduler for scheduler in (GridEngine(), Slurm())}

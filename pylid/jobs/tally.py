@@ -105,9 +105,11 @@ def cause_in(log: str) -> str:
             text = file.read(TAIL_BYTES).decode(errors="replace")
     except OSError:
         return ""
-    output = re.sub(r"\A(# .*\n)+#\n", "", text).partition(CLOSING)[0]
+    output = re.sub(r"\A(# .*\n)+#\n", "", text).partition(CLOSING)[0]  # without the runner's own lines
     # In a pipeline the first error is the cause, and later ones follow from it.
     if error := re.search(r"^pylid [\w-]+: error: .*", output, re.MULTILINE):
         return f": {error[0]}"
     lines = [line[-500:] for line in output.splitlines() if line.strip()][-TAIL_LINES:]
-    return ":" + ("\n  " if len(lines) > 1 else " ") + "\n  ".join(lines) if lines else ""
+    if len(lines) > 1:
+        return ":" + "".join(f"\n  {line}" for line in lines)
+    return f": {lines[0]}" if lines else ""
