@@ -5,6 +5,7 @@ rests there when it has nothing to look at. So a window of silence goes through 
 and a sample of its keys and values stands in for the padding of every clip.
 """
 
+import math
 from collections.abc import Callable, Container
 from typing import NamedTuple
 
@@ -68,7 +69,8 @@ def _packed(*layers: Affine) -> Packed:
 class Convolution:
     def __init__(self, tensors: Tensors, name: str, stride: int) -> None:
         taps = tensors(f"{name}.weight").transpose(0, 2, 1)
-        self.matrix, self.stride = _packed((taps.reshape(len(taps), -1), tensors(f"{name}.bias"))), stride
+        self.matrix = _packed((taps.reshape(len(taps), -1), tensors(f"{name}.bias")))
+        self.stride = stride
 
     def __call__(self, frames: np.ndarray) -> np.ndarray:
         padded = np.pad(frames, ((1, 1), (0, 0)))
@@ -155,7 +157,8 @@ class Decoder:
         """The normalised state and the languages' logits, from the encoder's normalised output."""
         spare = -len(encoded) % LANES
         encoded = np.pad(encoded, ((0, spare), (0, 0)))
-        keys, values = pack(encoded.T, np.r_[log_counts, [ABSENT] * spare]), pack(encoded)
+        keys = pack(encoded.T, np.r_[log_counts, [ABSENT] * spare])
+        values = pack(encoded)
         state = self.start.copy()
         for layer in self.layers:
             layer(state, keys, values)
@@ -184,7 +187,7 @@ class Whisper:
 
     def hear(self, samples: np.ndarray, layers: Container[int]) -> Hearing:
         """Run over at most a window of 16 kHz samples, and keep the hidden units of these layers (from 1)."""
-        spoken = -(-len(samples) // TOKEN_SAMPLES)
+        spoken = math.ceil(len(samples) / TOKEN_SAMPLES)
         count = min(spoken + TRAILING_TOKENS, len(self.positions))
         tokens = self._convolve(log_mel(samples, self.architecture.bands, 2 * count)) + self.positions[:count]
         padding = self.silent_positions >= count
@@ -207,7 +210,8 @@ class Whisper:
         They are encoded among all their neighbours: by themselves they would mislead whisper-tiny.
         """
         _, inner, _ = self._convolve(np.full((6, self.architecture.bands), SILENCE_LEVEL, np.float32))
-        tokens, projections = inner + self.positions, []
+        tokens = inner + self.positions
+        projections = []
         for layer in self.layers:
             projected = layer.project(tokens)
             projections.append(projected[self.silent_positions])

@@ -19,7 +19,8 @@ def as_cell(name: str) -> str:
 
 class AnswerWriter:
     def __init__(self, form: str, columns: list[str]) -> None:
-        self._is_json, self._columns = form == "json", columns
+        self._is_json = form == "json"
+        self._columns = columns
         self._table = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
         sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]  # names keep their bytes
         if not self._is_json:

@@ -43,7 +43,8 @@ def find_checkpoint(name: str) -> Checkpoint:
         )
     remedy = f"check the name, or fetch {_address(name, 'main')} into a folder and give that folder"
     path = _in_hub_cache(name, "main")
-    path = path if path.is_file() else _download(name, "main", remedy)
+    if not path.is_file():
+        path = _download(name, "main", remedy)
     return Checkpoint(name, _sha256(path), path.parent.name)
 
 
@@ -82,16 +83,17 @@ def _architecture(shapes: dict[str, list[int]]) -> Architecture:
         raise ValueError("its vocabulary lacks the languages")
     if width % HEAD_SIZE or hidden_width % HEAD_SIZE:
         raise ValueError(f"its widths are not multiples of {HEAD_SIZE}")
-    encoder_layers, decoder_layers = (
-        sum(name.startswith(part) and name.endswith("fc1.weight") for name in shapes)
-        for part in ("encoder", "decoder")
-    )
-    return Architecture(bands, encoder_layers, decoder_layers, width, hidden_width, languages)
+
+    def layers(part: str) -> int:
+        return sum(name.startswith(part) and name.endswith("fc1.weight") for name in shapes)
+
+    return Architecture(bands, layers("encoder"), layers("decoder"), width, hidden_width, languages)
 
 
 def _locate(checkpoint: Checkpoint) -> Path:
     """A file with the checkpoint's hash. It is downloaded only if no usual place has any file."""
-    name, revision, on_hub = checkpoint.name, checkpoint.revision, not Path(checkpoint.name).is_absolute()
+    name, revision = checkpoint.name, checkpoint.revision
+    on_hub = not Path(name).is_absolute()
     places = [_in_hub_cache(name, revision) if on_hub else Path(name, WEIGHTS)]
     if folder := os.environ.get(FOLDER_VARIABLE):
         places.append(Path(folder, WEIGHTS))
@@ -114,7 +116,8 @@ def _in_hub_cache(name: str, revision: str) -> Path:
     cache = os.path.expanduser(os.environ.get("HF_HUB_CACHE") or Path(home, "hub"))  # noqa: PTH111  (never raises)
     repository = Path(cache, "models--" + name.replace("/", "--"))
     branch = repository / "refs" / revision
-    return repository / "snapshots" / (branch.read_text().strip() if branch.is_file() else revision) / WEIGHTS
+    commit = branch.read_text().strip() if branch.is_file() else revision
+    return repository / "snapshots" / commit / WEIGHTS
 
 
 def _download(name: str, revision: str, remedy: str) -> Path:

@@ -110,11 +110,13 @@ def pronounce(words: Sequence[str], language: str) -> dict[str, tuple[str, ...]]
     """IPA phones without stress. Words that are read in another language, or in parts, are left out."""
     readings = _readings(words, language, "--ipa", "--sep=_")
     if len(readings) != len(words):  # some word became several clauses
+        if len(words) < 2:
+            return {}
         middle = len(words) // 2
-        return pronounce(words[:middle], language) | pronounce(words[middle:], language) if middle else {}
-    phones = (re.sub(NOT_PHONES, "", reading).replace("_", " ").split() for reading in readings)
-    return {
-        word: tuple(its)
-        for word, reading, its in zip(words, readings, phones, strict=True)
-        if its and "(" not in reading
-    }
+        return pronounce(words[:middle], language) | pronounce(words[middle:], language)
+    pronunciations = {}
+    for word, reading in zip(words, readings, strict=True):
+        phones = re.sub(NOT_PHONES, "", reading).replace("_", " ").split()
+        if phones and "(" not in reading:
+            pronunciations[word] = tuple(phones)
+    return pronunciations

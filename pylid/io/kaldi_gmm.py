@@ -23,9 +23,8 @@ def read_gmm(place: str) -> Gmms:
     def build(fields: Fields) -> Gmms:
         with np.errstate(all="ignore"):
             variances = 1 / fields["<INV_VARS>"].astype(float)
-            return Gmms(
-                fields["<WEIGHTS>"][None], (fields["<MEANS_INVVARS>"] * variances)[None], variances[None]
-            )
+            means = fields["<MEANS_INVVARS>"] * variances
+            return Gmms(fields["<WEIGHTS>"][None], means[None], variances[None])
 
     return _read(place, "DiagGMM", build, "a GMM from gmm-global-est or extract-gmms")
 
@@ -54,15 +53,23 @@ def read_accs(place: str) -> Stats:
 
 
 def write_accs(place: str, stats: Stats, binary: bool = True) -> None:
-    sizes = dict(zip(INTEGER_FIELDS, np.array([*stats.sums.shape[:0:-1], ALL_UPDATES]), strict=True))
-    sums = {"<OCCUPANCY>": stats.counts[0], "<MEANACCS>": stats.sums[0], "<DIAGVARACCS>": stats.squares[0]}
-    _write(place, "GMMACCS", sizes | sums, binary)
+    _, components, dimension = stats.sums.shape
+    fields = {
+        "<VECSIZE>": np.array(dimension),
+        "<NUMCOMPONENTS>": np.array(components),
+        "<FLAGS>": np.array(ALL_UPDATES),
+        "<OCCUPANCY>": stats.counts[0],
+        "<MEANACCS>": stats.sums[0],
+        "<DIAGVARACCS>": stats.squares[0],
+    }
+    _write(place, "GMMACCS", fields, binary)
 
 
 def _read(place: str, kind: str, build: Callable[[Fields], Loaded], expected: str) -> Loaded:
     with open_input(place) as source:
-        binary = (start := source.read(2)) == matrices.BINARY
-        file = io.BytesIO((b"" if binary else start) + source.read())
+        content = source.read()
+    binary = content.startswith(matrices.BINARY)
+    file = io.BytesIO(content.removeprefix(matrices.BINARY))
     try:
         if matrices.read_token(file) != f"<{kind}>".encode():
             raise FormatError(f"it does not begin with <{kind}>")
@@ -70,8 +77,11 @@ def _read(place: str, kind: str, build: Callable[[Fields], Loaded], expected: st
         while (token := matrices.read_token(file).decode(errors="replace")) != f"</{kind}>":
             if not token:
                 raise FormatError("it is cut short")
-            if token in INTEGER_FIELDS:
-                _ = file.read(struct.calcsize(INTEGER_FIELDS[token])) if binary else matrices.read_token(file)
+            if token in INTEGER_FIELDS:  # skipped: the arrays' shapes say as much
+                if binary:
+                    file.read(struct.calcsize(INTEGER_FIELDS[token]))
+                else:
+                    matrices.read_token(file)
             else:
                 fields[token] = matrices.read_binary(file) if binary else matrices.read_text(file)
                 if token != "<GCONSTS>" and not np.isfinite(fields[token]).all():
@@ -84,7 +94,9 @@ def _read(place: str, kind: str, build: Callable[[Fields], Loaded], expected: st
 
 def _write(place: str, kind: str, fields: Fields, binary: bool) -> None:
     with open_output(place) as file:
-        file.write(matrices.BINARY * binary + f"<{kind}> ".encode())
+        if binary:
+            file.write(matrices.BINARY)
+        file.write(f"<{kind}> ".encode())
         for token, value in fields.items():
             file.write(f"{token} ".encode())
             if layout := INTEGER_FIELDS.get(token):

@@ -1,4 +1,4 @@
-"""From text to phones, by a corpus's lexicon and by espeak-ng; and the files that hold phone strings."""
+"""From text to phones, by a corpus's lexicon and by espeak-ng."""
 
 import re
 import unicodedata
@@ -17,9 +17,8 @@ LONGEST_WORD = 100
 
 def words_of(text: str) -> list[str]:
     """In lower case, without punctuation or markers."""
-    text = (
-        unicodedata.normalize("NFC", MARKERS.sub(" ", text)).replace("İ", "i").replace("\u2019", "'").lower()
-    )
+    text = unicodedata.normalize("NFC", MARKERS.sub(" ", text))
+    text = text.replace("İ", "i").replace("\u2019", "'").lower()
     kept = "".join(
         each if unicodedata.category(each)[0] in "LMN" or each in JOINERS else " " for each in text
     )
@@ -34,9 +33,12 @@ def read_lexicon(path: Path) -> Lexicon:
     except UnicodeDecodeError:
         raise PylidError(f"{path}: is not UTF-8; convert it with iconv") from None
     for number, fields in enumerate(map(str.split, lines), 1):
+        if not fields:
+            continue
         if len(fields) == 1:
             raise PylidError(f"{path}, line {number}: has no phones; write a word, then its phones")
-        words, phones = words_of("".join(fields[:1])), tuple(each for each in fields[1:] if each != SILENCE)
+        words = words_of(fields[0])
+        phones = tuple(each for each in fields[1:] if each != SILENCE)
         if len(words) == 1 and phones:
             lexicon.setdefault(words[0], phones)
     return lexicon

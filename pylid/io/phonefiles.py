@@ -17,7 +17,8 @@ from pylid.systems.ppr import PprSystem
 def load_recognisers(path: str) -> PprSystem:
     """From a model of stage 7, or from a final.lid that holds one."""
     value = store.load(path, object)
-    for each in getattr(value, "scorers", {"": value}).values():
+    systems = value.scorers.values() if hasattr(value, "scorers") else [value]
+    for each in systems:
         if isinstance(each, PprSystem):
             return each
     raise PylidError(
@@ -39,13 +40,16 @@ class Transcripts:
 
     def numbered(self, clip: Trial, phones: Sequence[str]) -> np.ndarray | None:
         """The clip's transcript in a recogniser's phones, if it has one that can be aligned to its speech."""
-        numbers = number_phones(self[clip], phones) if clip in self and RARE in phones else None
-        return numbers if numbers is not None and fits(numbers, clip.frames) else None
+        if clip not in self or RARE not in phones:
+            return None
+        numbers = number_phones(self[clip], phones)
+        return numbers if fits(numbers, clip.frames) else None
 
 
 def ctm_lines(key: str, path: Recognition, names: Sequence[str], voiced: np.ndarray) -> Iterator[str]:
     """Key, channel, start, length and phone, in the clip's own time. A removed pause splits its phone."""
-    times, phones = np.flatnonzero(voiced), path.states % path.phone_count
+    times = np.flatnonzero(voiced)
+    phones = path.states % path.phone_count
     starts = np.union1d(path.starts, times.searchsorted(runs(voiced)[:, 0]))
     offset = sample_spans(np.ones(1, bool))[0, 0] / RATE  # where the first frame starts
     for start, length in zip(starts, np.diff(starts, append=len(times)), strict=True):
