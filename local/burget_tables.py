@@ -3,10 +3,11 @@
 import argparse
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pylid.io.files import atomic_write, write_lines
+from pylid.report.text import markdown
 
 Rows = list[dict[str, str]]
 FRONT_ENDS = {"mfcc38": "MFCC38", "sdc": "MFCC-SDC", "no-statics": "SDC without statics"}
@@ -22,24 +23,16 @@ def best_hlda(work: Path, sizes: Iterable[str]) -> str:
     return min(tables, key=lambda size: min(float(row["dev_cllr"]) for row in tables[size]))
 
 
-def markdown(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
-    yield from (f"### {title}", "")
-    yield from (f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
-    yield ""
-
-
 class Experiments:
     def __init__(self, work: Path, test_set: str) -> None:
         self.work, self.test_set = work, test_set
-        self.rows = {
-            (name, row["system"], row["duration"]): row | limits
-            for name in FRONT_ENDS
-            for row, limits in zip(
-                *(read(work / name / "exp" / file) for file in ("results.tsv", "report/intervals.tsv")),
-                strict=True,
-            )
-            if row["set"] == test_set
-        }
+        self.rows: dict[tuple[str, str, str], dict[str, str]] = {}  # by front end, system and duration
+        for name in FRONT_ENDS:
+            results = read(work / name / "exp/results.tsv")
+            intervals = read(work / name / "exp/report/intervals.tsv")
+            for row, limits in zip(results, intervals, strict=True):
+                if row["set"] == test_set:
+                    self.rows[name, row["system"], row["duration"]] = row | limits
         self.durations = list(dict.fromkeys(duration for *_, duration in self.rows))
         self.base = self.sizes("mmi")[0]
         self.hlda = best_hlda(work / "sdc", self.sizes("hlda"))
@@ -50,13 +43,13 @@ class Experiments:
 
     def eer(self, front_end: str, system: str, duration: str = "all", interval: bool = False) -> str:
         row = self.rows.get((front_end, system, duration))
-        return "" if row is None else row["eer"] + f" ({row['eer_low']}–{row['eer_high']})" * interval
+        if row is None:
+            return ""
+        return f"{row['eer']} ({row['eer_low']}–{row['eer_high']})" if interval else row["eer"]
 
     def tables(self) -> Iterator[str]:
-        yield from (
-            f"EER in per cent on the set `{self.test_set}`; on whole clips, where no duration is named.",
-            "",
-        )
+        yield f"EER in per cent on the set `{self.test_set}`; on whole clips, where no duration is named."
+        yield ""
         sizes = self.sizes("ml")
         kinds = [(kind, name) for kind in ("ml", "mmi") for name in FRONT_ENDS if self.sizes(kind, name)]
         rows = [
@@ -65,11 +58,8 @@ class Experiments:
         ]
         yield from markdown("Table 1, and the statics", ["Gaussians", *sizes], rows)
         kept = self.sizes("hlda")
-        yield from markdown(
-            "Figure 2",
-            ["HLDA size", *kept],
-            [[f"MMI {self.base}", *(self.eer("sdc", f"hlda{size}") for size in kept)]],
-        )
+        eers = [self.eer("sdc", f"hlda{size}") for size in kept]
+        yield from markdown("Figure 2", ["HLDA size", *kept], [[f"MMI {self.base}", *eers]])
         systems = {
             f"ML {self.base}": f"ml{self.base}",
             f"ML {sizes[-1]}": f"ml{sizes[-1]}",
@@ -82,7 +72,7 @@ class Experiments:
         }
         header = ["system", *(f"{name} s" if name.isdigit() else "clips" for name in self.durations)]
         rows = [
-            [title, *(self.eer("sdc", name, duration, True) for duration in self.durations)]
+            [title, *(self.eer("sdc", name, duration, interval=True) for duration in self.durations)]
             for title, name in systems.items()
         ]
         yield from markdown("Tables 2 and 3, with 95% intervals", header, rows)
@@ -99,12 +89,10 @@ class Experiments:
             left.plot([float(row["dev_eer"]) for row in rows], style, label=system)
         left.set(title="Figure 1: convergence", xlabel="MMI iteration", ylabel="EER on dev's segments (%)")
         kept = self.sizes("hlda")
-        right.plot(
-            list(map(int, kept)), [float(self.eer("sdc", f"hlda{size}")) for size in kept], "o-", label="HLDA"
-        )
-        right.axhline(
-            float(self.eer("sdc", f"mmi{self.base}")), linestyle="--", color="grey", label="no HLDA"
-        )
+        eers = [float(self.eer("sdc", f"hlda{size}")) for size in kept]
+        right.plot(list(map(int, kept)), eers, "o-", label="HLDA")
+        without_hlda = float(self.eer("sdc", f"mmi{self.base}"))
+        right.axhline(without_hlda, linestyle="--", color="grey", label="no HLDA")
         right.set(title="Figure 2: HLDA", xlabel="dimensions kept", ylabel=f"EER on {self.test_set} (%)")
         left.legend()
         right.legend()

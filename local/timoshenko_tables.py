@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from burget_tables import markdown
 
 from pylid.backend.network import fit_network
 from pylid.backend.training import describe_dev
 from pylid.io.featuredir import FeatureDir
 from pylid.io.files import atomic_write, write_lines
 from pylid.io.scores import read_scores
+from pylid.report.text import markdown
 
 # A row's name, its recognisers, the channel of its ANN, and the paper's mean error.
 TABLES = {
@@ -30,8 +30,10 @@ TABLES = {
 
 def errors(work: Path, system: str, network_channel: str, channel: str) -> np.ndarray:
     """(2, languages): each language's error in per cent, by the ANN and by the minimum."""
-    dev, test = (FeatureDir(work / "data" / name) for name in (f"{network_channel}_dev", f"{channel}_test"))
-    spoken, folder = [clip for clip in dev.clips if clip.frames], work / "exp" / system / "scores"
+    dev = FeatureDir(work / "data" / f"{network_channel}_dev")
+    test = FeatureDir(work / "data" / f"{channel}_test")
+    folder = work / "exp" / system / "scores"
+    spoken = [clip for clip in dev.clips if clip.frames]
     dev_scores = read_scores(folder / dev.path.name / "scores.ark", spoken)
     network, _ = fit_network(system, dev_scores, describe_dev(spoken, test.languages))
     scores = read_scores(folder / test.path.name / "scores.ark", test.clips)
@@ -62,12 +64,12 @@ def main() -> None:
     args = parser.parse_args()
     lines: list[str] = []
     for (title, channel), rows in TABLES.items():
-        test, cells = FeatureDir(args.work / f"data/{channel}_test"), []
+        test = FeatureDir(args.work / f"data/{channel}_test")
+        cells = []
         for name, system, network_channel, paper in rows:
             network, minimum = errors(args.work, system, network_channel, channel)
-            cells.append(
-                [name, *(f"{each:.1f}" for each in (*network, network.mean(), minimum.mean(), paper))]
-            )
+            values = *network, network.mean(), minimum.mean(), paper
+            cells.append([name, *(f"{value:.1f}" for value in values)])
         header = ["error, %", *test.languages, "mean", "mean, by the minimum", "paper's mean"]
         lines += markdown(f"{title}, {len(test.clips)} test clips", header, cells)
 
@@ -76,15 +78,10 @@ def main() -> None:
     means = np.array(
         [errors(args.work, f"adapted_{size}", "mobile", "mobile").mean(axis=1) for size in args.sizes]
     )
-    cells = [
-        [
-            str(count),
-            f"{network:.1f}",
-            f"{minimum:.1f}",
-            f"{round(100 - 100 * network / unadapted)}%" if unadapted else "",
-        ]
-        for count, (network, minimum) in zip(clips, means, strict=True)
-    ]
+    cells = []
+    for count, (network, minimum) in zip(clips, means, strict=True):
+        removed = f"{round(100 - 100 * network / unadapted)}%" if unadapted else ""
+        cells.append([str(count), f"{network:.1f}", f"{minimum:.1f}", removed])
     header = ["adaptation clips", "error, %", "by the minimum", "share of the mismatched error removed"]
     lines += markdown("Figure 3: the amount of adaptation speech", header, cells)
     write_lines(args.work / "tables.md", lines)

@@ -23,8 +23,11 @@ from pylid.io.scores import read_scores
 from pylid.model import Model
 from pylid.options import Parser
 from pylid.progress import log
-from pylid.report import results as tables
 from pylid.report.page import report_page
+from pylid.report.results import COLUMNS, Result, results_of
+
+GIVEN_SETTING = re.compile(r"\w+=(?!''$)")  # a stamp's line, unless its value is empty
+LIBRARIES = ("numpy", "scipy", "numba", "soundfile", "soxr")
 
 
 def add_arguments(parser: Parser) -> None:
@@ -34,22 +37,16 @@ def add_arguments(parser: Parser) -> None:
 
 def settings_of(exp: Path, model: Model) -> dict[str, str]:
     """What each step of the model's systems recorded in its stamp."""
-    settings, helpers = (
-        {},
-        [name for name, user in (("ubm", "map"), ("seed", "pprlm")) if user in model.systems],
-    )
+    settings = {}
+    helpers = [name for name, user in (("ubm", "map"), ("seed", "pprlm")) if user in model.systems]
     for folder in ("data", "vad", *model.frontend.extractors, *helpers, *model.systems):
         for stamp in sorted((exp / folder).glob("**/.stamp")):
-            if lines := [line for line in stamp.read_text().splitlines() if re.match(r"\w+=(?!''$)", line)]:
+            if lines := [line for line in stamp.read_text().splitlines() if GIVEN_SETTING.match(line)]:
                 settings[str(stamp.parent)] = "  ".join(lines).replace("\\", "")
-    versions = (
-        f"{name} {metadata.version(name)}" for name in ("numpy", "scipy", "numba", "soundfile", "soxr")
-    )
-    return settings | {
-        "versions": ", ".join(
-            [f"pylid {pylid.__version__}", f"Python {platform.python_version()}", *versions]
-        )
-    }
+    versions = [f"pylid {pylid.__version__}", f"Python {platform.python_version()}"]
+    versions += [f"{name} {metadata.version(name)}" for name in LIBRARIES]
+    settings["versions"] = ", ".join(versions)
+    return settings
 
 
 def short_names(data: Path) -> dict[str, str]:
@@ -59,23 +56,28 @@ def short_names(data: Path) -> dict[str, str]:
     return {key: name.removeprefix(f"{shared}/") for key, name in names.items()}
 
 
+def write_tables(exp: Path, results: list[Result]) -> None:
+    (exp / "report").mkdir(exist_ok=True)
+    tables = {name: [columns] for name, columns in COLUMNS.items()}
+    for result in results:
+        for name, rows in result.tables().items():
+            tables[name] += rows
+    for name, rows in tables.items():
+        write_lines(exp / name, map("\t".join, rows))
+
+
 def run(args: Namespace) -> None:
-    model, results = pylid.load(args.exp / "final.lid"), list[tables.Result]()
+    model = pylid.load(args.exp / "final.lid")
+    results: list[Result] = []
     for data in args.sets:
         trials = FeatureDir(data).trials
         scores = {
             name: read_scores(args.exp / "backend" / data.name / f"{name}.ark", trials)
             for name in model.systems
         }
-        results += tables.results_of(data.name, model.languages, trials, scores)
+        results += results_of(data.name, model.languages, trials, scores)
     results.sort(key=lambda result: model.systems.index(result.system))
-    (args.exp / "report").mkdir(exist_ok=True)
-    lines = {name: [columns] for name, columns in tables.COLUMNS.items()}
-    for result in results:
-        for name, rows in result.tables().items():
-            lines[name] += rows
-    for name, rows in lines.items():
-        write_lines(args.exp / name, map("\t".join, rows))
+    write_tables(args.exp, results)
     files = {data.name: short_names(data) for data in args.sets}
     paths = {name: args.exp / name / "convergence.tsv" for name in model.scorers}
     convergence = {

@@ -22,7 +22,7 @@ from pylid.io.files import atomic_write
 from pylid.model import Model
 from pylid.options import Parser
 from pylid.report import describe
-from pylid.report.results import aligned
+from pylid.report.text import aligned
 
 TEXT_LINES = 20
 
@@ -44,8 +44,10 @@ def run(args: Namespace) -> None:
         plot(path, args.key, args.plot, args.phones)
     elif args.file.startswith(("ark:", "scp:", "ark,", "scp,")):
         print(*show_table(args.file, args.key), sep="\n")
+    elif path.is_dir():
+        print(*show_folder(path, args.key), sep="\n")
     else:
-        print(*(show_folder if path.is_dir() else show_file)(path, args.key), sep="\n")
+        print(*show_file(path, args.key), sep="\n")
 
 
 def show_file(path: Path, key: str | None) -> Iterable[str]:
@@ -54,9 +56,10 @@ def show_file(path: Path, key: str | None) -> Iterable[str]:
     opening = head.removeprefix(matrices.BINARY).lstrip()
     if head.startswith(b"PK\3") or path.suffix == ".lid":
         return show_stored(path, key)
-    if opening.startswith((b"<DiagGMM>", b"<GMMACCS>")):
-        read = kaldi_gmm.read_gmm if opening.startswith(b"<D") else kaldi_gmm.read_accs
-        return describe.describe_value("in Kaldi's format", read(str(path)))
+    if opening.startswith(b"<DiagGMM>"):
+        return describe.describe_value("in Kaldi's format", kaldi_gmm.read_gmm(str(path)))
+    if opening.startswith(b"<GMMACCS>"):
+        return describe.describe_value("in Kaldi's format", kaldi_gmm.read_accs(str(path)))
     if head.startswith(matrices.BINARY) or opening.startswith(b"["):
         matrix = tables.read_matrix(str(path))
         return [
@@ -80,8 +83,12 @@ def show_stored(path: Path, key: str | None) -> Iterable[str]:
         return describe.describe_model(value)
     if key not in value.systems:
         raise PylidError(f"{path}: has no system {key}; choose among {', '.join(value.systems)}")
-    parts = {"scorer": value.scorers, "network": value.networks, "calibration": value.calibrations}
-    return describe.describe_value(key, {name: part[key] for name, part in parts.items() if key in part})  # type: ignore[operator, index]
+    parts = {
+        "scorer": value.scorers.get(key),
+        "network": value.networks.get(key),
+        "calibration": value.calibrations.get(key),
+    }
+    return describe.describe_value(key, {name: part for name, part in parts.items() if part is not None})
 
 
 def show_table(specifier: str, key: str | None) -> Iterable[str]:
@@ -125,6 +132,15 @@ def show_folder(path: Path, key: str | None) -> Iterator[str]:
         raise PylidError(f"{path}: has no clip {key}; its utt2lang lists them")
 
 
+def read_phones(ctm: Path, key: str) -> list[tuple[float, float, str]]:
+    """The start, the length and the name of each of a clip's phones."""
+    rows = map(str.split, ctm.read_text(encoding="utf-8").splitlines())
+    try:
+        return [(float(row[2]), float(row[3]), row[4]) for row in rows if row[:1] == [key]]
+    except (ValueError, IndexError):
+        raise PylidError(f"{ctm}: is no CTM file; its lines are key, channel, start, length, phone") from None
+
+
 def plot(data: Path, key: str | None, picture: str, ctm: str) -> None:
     from pylid.report import plots
 
@@ -133,14 +149,6 @@ def plot(data: Path, key: str | None, picture: str, ctm: str) -> None:
         raise PylidError("--plot needs a .png, .svg or .pdf name, a data directory and a clip's key")
     features, voiced = (tables.Script(str(data / f"{name}.scp"))[key] for name in ("feats", "vad"))
     transcript = Path(ctm) if ctm else data / "phones.ctm"
-    rows = map(
-        str.split, transcript.read_text(encoding="utf-8").splitlines() if ctm or transcript.exists() else []
-    )
-    try:
-        phones = [(float(row[2]), float(row[3]), row[4]) for row in rows if row[:1] == [key]]
-    except (ValueError, IndexError):
-        raise PylidError(
-            f"{transcript}: is no CTM file; its lines are key, channel, start, length, phone"
-        ) from None
+    phones = read_phones(transcript, key) if ctm or transcript.exists() else []
     with atomic_write(picture) as file:
         file.write(plots.render(plots.utterance(key, features, voiced > 0, phones), form))

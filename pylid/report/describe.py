@@ -9,7 +9,7 @@ import numpy as np
 
 from pylid.io.datadir import Utterance
 from pylid.model import Model
-from pylid.report.results import aligned
+from pylid.report.text import aligned
 
 LONGEST_LIST = 120
 
@@ -31,7 +31,8 @@ def describe_value(name: str, value: Any, depth: int = 0) -> Iterator[str]:
         yield lead.rstrip()
         parts = {str(number): item for number, item in enumerate(value)}
     elif isinstance(value, tuple):
-        yield lead + " ".join(map(str, value[:LONGEST_LIST])) + " ..." * (len(value) > LONGEST_LIST)
+        more = " ..." if len(value) > LONGEST_LIST else ""
+        yield lead + " ".join(map(str, value[:LONGEST_LIST])) + more
     else:
         yield f"{lead}{value}"
     for key, part in parts.items():
@@ -50,37 +51,35 @@ def describe_model(model: Model) -> Iterator[str]:
 
 
 def describe_table(entries: Iterable[tuple[str, np.ndarray]]) -> Iterator[str]:
-    lengths, widths, low, high, first = [], set(), np.inf, -np.inf, []
+    lengths = []
+    first_keys: list[str] = []
+    kinds = set()
+    low, high = np.inf, -np.inf
     for key, array in entries:
         lengths.append(len(array))
-        first += [key] * (len(lengths) <= 3)
+        if len(first_keys) < 3:
+            first_keys.append(key)
         if array.size:
-            widths.add(
-                f"{array.dtype} "
-                + (f"matrices of {array.shape[1]} columns" if array.ndim == 2 else "vectors")
-            )
+            shape = f"matrices of {array.shape[1]} columns" if array.ndim == 2 else "vectors"
+            kinds.add(f"{array.dtype} {shape}")
             low, high = min(low, array.min()), max(high, array.max())
     yield f"A table of {len(lengths)} entries, {lengths.count(0)} of them empty"
-    if widths:
-        yield f"kind: {'; '.join(sorted(widths)[:5])}"
+    if kinds:
+        yield f"kind: {'; '.join(sorted(kinds)[:5])}"
         yield f"lengths: {min(lengths)} to {max(lengths)}, {sum(lengths)} in all"
         yield f"values: {low:.4g} to {high:.4g}"
-        yield f"first keys: {' '.join(first)}"
+        yield f"first keys: {' '.join(first_keys)}"
 
 
 def describe_data(utterances: list[Utterance], tables: list[str]) -> Iterator[str]:
     groups = defaultdict(list)
     for utterance in utterances:
         groups[utterance.language].append(utterance)
-    rows = [
-        (
-            name,
-            f"{sum(each.seconds for each in group) / 3600:.3f}",
-            str(len(group)),
-            str(len({each.speaker for each in group})),
-        )
-        for name, group in [*sorted(groups.items()), ("(all)", utterances)]
-    ]
+    rows = []
+    for name, group in [*sorted(groups.items()), ("(all)", utterances)]:
+        hours = sum(each.seconds for each in group) / 3600
+        speakers = {each.speaker for each in group}
+        rows.append((name, f"{hours:.3f}", str(len(group)), str(len(speakers))))
     yield "A Kaldi data directory"
     yield aligned([("language", "hours", "clips", "speakers"), *rows])
     yield f"tables: {' '.join(tables)}"

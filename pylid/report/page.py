@@ -7,11 +7,16 @@ from html import escape
 import numpy as np
 from matplotlib.figure import Figure
 
-from pylid.backend.metrics import decisions, log_posteriors
+from pylid.backend.metrics import NO_DECISION, decisions, top_probabilities
 from pylid.report import plots
-from pylid.report.results import WHOLE_CLIPS, Result, formatted
+from pylid.report.results import KEY_COLUMNS, WHOLE_CLIPS, Result, formatted, percent
 
 MISTAKES = 15
+CONVERGENCE_TITLES = {  # by the column of convergence.tsv
+    "objective": "On train, a frame",
+    "dev_error": "On dev's segments",
+    "dev_cllr": "What chooses the iteration",
+}
 STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c2430; max-width: 1340px; margin: 2em auto; padding: 0 1.5em }
 h2 { margin-top: 1.6em; border-bottom: 1px solid #d5dae1 } p, small { color: #566070 }
@@ -48,32 +53,28 @@ def _measures(results: Sequence[Result], default: str) -> str:
             *(f"{value} ({low} – {high})" for value, low, high in values),
         ]
 
-    return _table(
-        ["system", "trials", "error %", "EER %", "Cavg %", "Cllr, bits"], map(cells, results), default
-    )
+    header = ["system", "trials", "error %", "EER %", "Cavg %", "Cllr, bits"]
+    return _table(header, map(cells, results), best=default)
 
 
 def _mistakes(result: Result, files: Mapping[str, str]) -> str:
-    sureness, answers = np.exp(log_posteriors(result.scores).max(axis=1)), decisions(result.scores)
-    wrong = np.flatnonzero(result.evaluation.wrong & (answers >= 0))
-    rows = [
-        (
-            files[trial.key],
-            trial.language,
-            result.languages[answers[row]],
-            f"{sureness[row]:.3f}",
-            f"{trial.seconds:.1f}",
+    sureness = top_probabilities(result.scores)
+    answers = decisions(result.scores)
+    wrong = np.flatnonzero(result.evaluation.wrong & (answers != NO_DECISION))
+    rows = []
+    for row in sorted(wrong.tolist(), key=lambda row: -sureness[row])[:MISTAKES]:
+        trial = result.trials[row]
+        answer = result.languages[answers[row]]
+        rows.append(
+            (files[trial.key], trial.language, answer, f"{sureness[row]:.3f}", f"{trial.seconds:.1f}")
         )
-        for row in sorted(wrong.tolist(), key=lambda row: -sureness[row])[:MISTAKES]
-        for trial in [result.trials[row]]
-    ]
     return _table(["file", "label", "answer", "probability", "speech, s"], rows) if rows else "<p>None.</p>"
 
 
 def _set_section(results: Sequence[Result], default: str, files: Mapping[str, str]) -> list[str]:
-    by_duration = {
-        result.duration: [each for each in results if each.duration == result.duration] for result in results
-    }
+    by_duration: dict[str, list[Result]] = {}
+    for result in results:
+        by_duration.setdefault(result.duration, []).append(result)
     own = [result for result in results if result.system == default and result.in_set.any()]
     parts = [f"<h2>Set {escape(results[0].set)}</h2>"]
     if results[0].set == "dev":
@@ -83,28 +84,21 @@ def _set_section(results: Sequence[Result], default: str, files: Mapping[str, st
     if not own:
         return [*parts, "<p>None of its clips is in a language of the model.</p>"]
     whole = own[0]
-    parts.append(_measures(by_duration.pop(WHOLE_CLIPS), default))
+    on_whole_clips = by_duration.pop(WHOLE_CLIPS)
+    parts.append(_measures(on_whole_clips, default))
     if strangers := (~whole.in_set).sum():
-        parts.append(
-            f"<p>{strangers} clips are out of set. Open-set Cavg: {100 * whole.evaluation.open_set_cavg():.2f}%.</p>"
-        )
+        cavg = percent(whole.evaluation.open_set_cavg())
+        parts.append(f"<p>{strangers} clips are out of set. Open-set Cavg: {cavg}%.</p>")
     parts += [
         f"<details><summary>Trials of {escape(name)} s</summary>{_measures(rows, default)}</details>"
         for name, rows in by_duration.items()
     ]
-    figures = (
-        plots.det_curves([each for each in results if each.duration == WHOLE_CLIPS]),
-        plots.confusion_matrix(whole),
-        plots.calibration_curves(own),
-    )
-    languages = _table(["language", "trials", "error %", "EER %"], (row[3:] for row in whole.language_rows()))
+    figures = plots.det_curves(on_whole_clips), plots.confusion_matrix(whole), plots.calibration_curves(own)
     parts.append(_row(*map(_image, figures)))
-    parts.append(
-        _row(
-            f"<h3>By language</h3>{languages}",
-            f"<h3>The most confident mistakes</h3>{_mistakes(whole, files)}",
-        )
-    )
+    language_rows = (row[len(KEY_COLUMNS) :] for row in whole.language_rows())
+    languages = _table(["language", "trials", "error %", "EER %"], language_rows)
+    mistakes = _mistakes(whole, files)
+    parts.append(_row(f"<h3>By language</h3>{languages}", f"<h3>The most confident mistakes</h3>{mistakes}"))
     return parts
 
 
@@ -126,14 +120,9 @@ def report_page(
     for name in sorted(files, key=lambda name: name == "dev"):
         parts += _set_section([result for result in results if result.set == name], default, files[name])
     if convergence:
-        titles = {
-            "objective": "On train, a frame",
-            "dev_error": "On dev's segments",
-            "dev_cllr": "What chooses the iteration",
-        }
-        parts += [
-            "<h2>MMI convergence</h2>",
-            _row(*(_image(plots.convergence(convergence, *each)) for each in titles.items())),
-        ]
+        figures = (
+            plots.convergence(convergence, column, title) for column, title in CONVERGENCE_TITLES.items()
+        )
+        parts += ["<h2>MMI convergence</h2>", _row(*map(_image, figures))]
     parts += ["<h2>Settings and versions</h2>", _table(["step", "settings"], settings.items()), "</html>"]
     return "\n".join(parts)

@@ -10,7 +10,8 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from pylid.backend.metrics import decisions, reliability
+from pylid.backend.metrics import NO_DECISION, decisions, reliability
+from pylid.frontend.speech import FRAMES_PER_SECOND
 from pylid.report.results import DET_FALSE_ALARMS, Result
 
 # Labels are users' text: never mathematics, and left to the browser's fonts.
@@ -55,10 +56,11 @@ def det_curves(results: Sequence[Result]) -> Figure:
 
 
 def confusion_matrix(result: Result) -> Figure:
-    count, labels = len(result.languages), result.evaluation.labels[result.in_set]
+    count = len(result.languages)
+    labels = result.evaluation.labels[result.in_set]
     answers = decisions(result.scores[result.in_set])
     table = np.zeros((count, count + 1), int)
-    np.add.at(table, (labels, np.where(answers < 0, count, answers)), 1)
+    np.add.at(table, (labels, np.where(answers == NO_DECISION, count, answers)), 1)
     side = max(4.0, 0.16 * count)
     figure, axes = _axes(f"Confusions of {result.system}", "answer", "true language", (side + 0.6, side))
     shares = table / table.sum(axis=1, keepdims=True).clip(1)
@@ -66,9 +68,10 @@ def confusion_matrix(result: Result) -> Figure:
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     axes.set_xticks(range(count + 1), [*result.languages, "none"], rotation=90)
     axes.set_yticks(range(count), result.languages)
-    for row, column in zip(*np.nonzero(table * (count <= MAX_WRITTEN_CELLS)), strict=True):
-        colour = "white" if shares[row, column] > 0.55 else "black"
-        axes.text(column, row, table[row, column], ha="center", va="center", color=colour, fontsize=7)
+    if count <= MAX_WRITTEN_CELLS:
+        for row, column in np.argwhere(table):
+            colour = "white" if shares[row, column] > 0.55 else "black"
+            axes.text(column, row, table[row, column], ha="center", va="center", color=colour, fontsize=7)
     return figure
 
 
@@ -77,7 +80,8 @@ def calibration_curves(results: Sequence[Result]) -> Figure:
     axes.plot([0, 1], [0, 1], ":", color="0.6")
     for result in results:
         points = reliability(result.scores[result.in_set], result.evaluation.labels[result.in_set])
-        axes.plot(*points.T, "o-", label=result.duration + " s" * result.duration.isdigit(), markersize=4)
+        label = f"{result.duration} s" if result.duration.isdigit() else result.duration
+        axes.plot(*points.T, "o-", label=label, markersize=4)
     axes.legend(title="duration", fontsize=8)
     return figure
 
@@ -97,7 +101,7 @@ def utterance(
     title: str, features: np.ndarray, voiced: np.ndarray, phones: Sequence[tuple[float, float, str]]
 ) -> Figure:
     """Features of the speech frames at their times in the clip, with its end-points and phones."""
-    seconds = len(voiced) / 100
+    seconds = len(voiced) / FRAMES_PER_SECOND
     figure, axes = _axes(title, "seconds", "feature", (min(max(8, 2.5 * seconds), 60), 4))
     picture = np.full((len(voiced), features.shape[1] or 1), np.nan, np.float32)
     picture[voiced] = features if features.size else np.nan
@@ -111,11 +115,10 @@ def utterance(
         interpolation="nearest",
     )
     for edge in np.flatnonzero(np.diff(voiced, prepend=False, append=False)):
-        axes.axvline(edge / 100, color="green", linewidth=1.5)
+        axes.axvline(edge / FRAMES_PER_SECOND, color="green", linewidth=1.5)
     above = axes.secondary_xaxis("top")
-    above.set_xticks(
-        [start + length / 2 for start, length, _ in phones], [phone for *_, phone in phones], fontsize=8
-    )
+    middles = [start + length / 2 for start, length, _ in phones]
+    above.set_xticks(middles, [phone for *_, phone in phones], fontsize=8)
     above.set_xticks([start for start, *_ in phones], minor=True)
     above.tick_params(which="major", length=0)
     return figure

@@ -51,9 +51,8 @@ class Result:
     @functools.lru_cache(maxsize=1)  # noqa: B019  (it is several times the scores: keep only the latest)
     def evaluation(self) -> Evaluation:
         numbers = {language: number for number, language in enumerate(self.languages)}
-        return Evaluation(
-            self.scores, np.array([numbers.get(trial.language, OUT_OF_SET) for trial in self.trials])
-        )
+        labels = np.array([numbers.get(trial.language, OUT_OF_SET) for trial in self.trials])
+        return Evaluation(self.scores, labels)
 
     @functools.cached_property
     def measures(self) -> Measures:
@@ -73,13 +72,12 @@ class Result:
 
     def tables(self) -> dict[str, list[Sequence[str]]]:
         """Its rows in each of the files in COLUMNS."""
-        rows: list[list[Sequence[str]]] = [
-            [self.interval_row()],
-            [*self.language_rows()],
-            [*self.det_rows()],
-            [self.row()],
-        ]
-        return dict(zip(COLUMNS, rows, strict=True))
+        return {
+            "report/intervals.tsv": [self.interval_row()],
+            "report/languages.tsv": list(self.language_rows()),
+            "report/det.tsv": list(self.det_rows()),
+            "results.tsv": [self.row()],
+        }
 
     def row(self) -> list[str]:
         return [*self.key, str(self.in_set.sum()), *formatted(self.measures)]
@@ -107,9 +105,8 @@ class Result:
                 ]
 
     def det_rows(self) -> Iterator[list[str]]:
-        for false_alarms, misses in zip(
-            DET_FALSE_ALARMS, self.evaluation.mean_misses(DET_FALSE_ALARMS), strict=True
-        ):
+        curve = self.evaluation.mean_misses(DET_FALSE_ALARMS)
+        for false_alarms, misses in zip(DET_FALSE_ALARMS, curve, strict=True):
             yield [*self.key, percent(false_alarms), percent(misses)]
 
 
@@ -119,26 +116,10 @@ def results_of(
     """For each system: the whole clips, then each duration that the set has."""
     conditions = np.array([trial.condition for trial in trials])
     durations = sorted(set(conditions.tolist()) - {"", OPENING}, key=lambda name: (len(name), name))
-    groups = {WHOLE_CLIPS: np.array([not trial.pieces for trial in trials])} | {
-        name: conditions == name for name in durations
-    }
+    groups = {WHOLE_CLIPS: np.array([not trial.pieces for trial in trials])}
+    for duration in durations:
+        groups[duration] = conditions == duration
     for system, matrix in scores.items():
         for duration, rows in groups.items():
-            yield Result(
-                system,
-                set_name,
-                duration,
-                languages,
-                [trials[row] for row in np.flatnonzero(rows).tolist()],
-                matrix[rows],
-            )
-
-
-def aligned(rows: Sequence[Sequence[str]]) -> str:
-    """A table for the screen, with numbers to the right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    is_number = [cell[:1].isdigit() or cell in ("nan", WHOLE_CLIPS) for cell in rows[-1]]
-    pad = [str.rjust if number else str.ljust for number in is_number]
-    return "\n".join(
-        "  ".join(pad[at](cell, widths[at]) for at, cell in enumerate(row)).rstrip() for row in rows
-    )
+            chosen = [trials[row] for row in np.flatnonzero(rows).tolist()]
+            yield Result(system, set_name, duration, languages, chosen, matrix[rows])
