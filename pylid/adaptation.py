@@ -48,11 +48,12 @@ def adapt(args: Namespace, adding: bool) -> None:
     # Opened first, so that a place that cannot be written fails before the work and not after it.
     with atomic_write(args.new_model) as file, tempfile.TemporaryDirectory(prefix="pylid-") as scratch:
         lay_out(Path(scratch))
-        options = [f"--nj={args.nj}", f"--skip-unreadable={args.skip_unreadable}", f"--dir={scratch}"]
         command = [
             "bash",
             f"{scratch}/local/adapt.sh",
-            *options,
+            f"--nj={args.nj}",
+            f"--skip-unreadable={args.skip_unreadable}",
+            f"--dir={scratch}",
             f"--corpus={args.corpus}",
             f"--model={args.model}",
         ]

@@ -25,6 +25,20 @@ def _checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def _edited(folder: Path, files: dict[str, bytes], before: dict[str, str]) -> list[str]:
+    """The files in `folder` that are neither as they were laid out nor as they would be now."""
+    edited = []
+    for name, content in files.items():
+        path = folder / name
+        if not path.exists() or _checksum(path.read_bytes()) in (before.get(name), _checksum(content)):
+            continue
+        if name not in before:
+            raise PylidError(f"{path}: exists and is not pylid's; choose an empty folder")
+        if not name.startswith(".bin/"):  # the launchers always follow the installation
+            edited.append(name)
+    return edited
+
+
 def lay_out(folder: Path) -> list[str]:
     """Write or update the recipe. Returns the files that the user has edited, which stay as they are."""
     python = f"#!/bin/sh\nexec {shlex.quote(sys.executable)}"
@@ -34,15 +48,7 @@ def lay_out(folder: Path) -> list[str]:
         ".bin/version": __version__.encode(),
     }
     before = json.loads((folder / LAID_OUT).read_bytes()) if (folder / LAID_OUT).exists() else {}
-    present = {name: _checksum((folder / name).read_bytes()) for name in files if (folder / name).exists()}
-    changed = [
-        name
-        for name, checksum in present.items()
-        if checksum not in (before.get(name), _checksum(files[name]))
-    ]
-    edited = [name for name in changed if not name.startswith(".bin/") or name not in before]
-    if foreign := [name for name in edited if name not in before]:
-        raise PylidError(f"{folder / foreign[0]}: exists and is not pylid's; choose an empty folder")
+    edited = _edited(folder, files, before)
     for name, content in files.items():
         if name in edited and before[name] == _checksum(content):
             continue

@@ -35,7 +35,8 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    model, clips = pylid.load(args.model), read_corpus(args.corpus)
+    model = pylid.load(args.model)
+    clips = read_corpus(args.corpus)
     question = Question(model, None if args.system == "all" else args.system)
     systems = model.systems if args.system == "all" else (question.system,)
     split = args.split or ("test" if any(clip.split == "test" for clip in clips) else "all")
@@ -55,17 +56,17 @@ def run(args: Namespace) -> None:
         if isinstance(result, PylidError):
             failures.append(f"\n  {result}")
         else:
+            frames, row = result
             name = clip.source.name
-            trials.append(Trial(name, labels[clip.language], clip.speaker or name, result[0], clip.condition))
-            rows.append(result[1])
+            trials.append(Trial(name, labels[clip.language], clip.speaker or name, frames, clip.condition))
+            rows.append(row)
     if failures:
         raise PylidError(
             f"{args.corpus}: {len(failures)} clips cannot be read; repair or remove them:{''.join(failures)}"
         )
     print("\t".join(RESULT_COLUMNS))
-    for each in results_of(
-        split, model.languages, trials, dict(zip(systems, np.stack(rows, axis=1), strict=True))
-    ):
+    scores = dict(zip(systems, np.stack(rows, axis=1), strict=True))
+    for each in results_of(split, model.languages, trials, scores):
         print("\t".join(each.row()))
         if strangers := (~each.in_set).sum():
             log(f"{strangers} clips out of set; open-set Cavg {percent(each.evaluation.open_set_cavg())}")

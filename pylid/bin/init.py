@@ -21,8 +21,6 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> None:
     for name in lay_out(args.folder):
-        log(
-            f"kept your {name}"
-            + (f"; compare it with {name}.new" if (args.folder / f"{name}.new").exists() else "")
-        )
+        advice = f"; compare it with {name}.new" if (args.folder / f"{name}.new").exists() else ""
+        log(f"kept your {name}{advice}")
     log(f"The recipe is ready: cd {shlex.quote(str(args.folder))} && ./run.sh")

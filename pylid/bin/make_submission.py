@@ -25,19 +25,21 @@ def add_arguments(parser: Parser) -> None:
         parser.add_argument(name, metavar=name.upper())
 
 
+def segment_names(data: str) -> dict[str, str]:
+    """NIST knows a segment by its file's name. Clips that it does not tell apart are left out."""
+    stems = {key: "_".join(Path(source.location).stem.split()) for key, source in read_sources(data).items()}
+    uses = Counter(stems.values())
+    return {key: stem for key, stem in stems.items() if uses[stem] == 1}
+
+
 def run(args: Namespace) -> None:
     languages = pylid.load(args.model).languages
     trials = [trial for trial in FeatureDir(args.data).trials if trial.condition != OPENING]
-    # NIST knows a segment by its file's name; the key serves where that does not tell them apart.
-    stems = {
-        key: "_".join(Path(source.location).stem.split()) for key, source in read_sources(args.data).items()
-    }
-    uses = Counter(stems.values())
+    names = segment_names(args.data)
+    scores = read_scores(args.scores, trials, (len(languages),))
     lines = []
-    for trial, ratios in zip(
-        trials, log_likelihood_ratios(read_scores(args.scores, trials, (len(languages),))), strict=True
-    ):
-        segment = stems[trial.key] if uses[stems.get(trial.key, "")] == 1 else trial.key
+    for trial, ratios in zip(trials, log_likelihood_ratios(scores), strict=True):
+        segment = names.get(trial.key, trial.key)
         for language, ratio in zip(languages, ratios, strict=True):
             decision = "T" if ratio > ACCEPT_ABOVE else "F"
             lines.append(f"{language} {trial.condition or WHOLE_CLIPS} {segment} {decision} {ratio:.4f}")

@@ -42,7 +42,8 @@ def run(args: Namespace) -> None:
         lexicon = read_lexicon(files[language]) if language in files else espeak_lexicon(words, language)
         found = transcribe(own, lexicon)
         lines |= {key: " ".join(phones) for key, phones in found.items()}
-        source, with_text = "its lexicon" if language in files else "espeak-ng", sum(map(bool, own.values()))
+        source = "its lexicon" if language in files else "espeak-ng"
+        with_text = sum(map(bool, own.values()))
         log(f"{language}: {len(own)} clips, {with_text} with text, {len(found)} covered by {source}")
     write_table(args.transcripts, lines)
     log(f"{len(lines)} clips transcribed, {len(keys) - len(lines)} untranscribed")

@@ -1,4 +1,4 @@
-"""Write the parts of a model where the recipe keeps them, and print its systems and its languages.
+"""Write the parts of a model where the recipe keeps them, and print its systems, streams and languages.
 
 The front end goes to EXP/vad and EXP/<stream>, and each scorer to EXP/old/<name>.
 
@@ -22,15 +22,14 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> None:
     model = pylid.load(args.model)
-    if not all(
-        name.replace("-", "_").isidentifier()
-        for name in (*model.systems, *model.scorers, *model.frontend.extractors)
-    ):
+    names = *model.systems, *model.scorers, *model.frontend.extractors
+    if not all(name.replace("-", "_").isidentifier() for name in names):
         raise PylidError(
             f"{args.model}: a system's name cannot be a folder's; give a model that the recipe wrote"
         )
-    parts = {"vad": model.frontend.endpointer, **model.frontend.extractors}
-    for folder, part in (parts | {f"old/{name}": scorer for name, scorer in model.scorers.items()}).items():
+    scorers = {f"old/{name}": scorer for name, scorer in model.scorers.items()}
+    parts = {"vad": model.frontend.endpointer, **model.frontend.extractors, **scorers}
+    for folder, part in parts.items():
         (args.exp / folder).mkdir(parents=True, exist_ok=True)
         store.save(args.exp / folder / "final.mdl", part)
     print(*model.systems)
