@@ -34,7 +34,8 @@ def segment_names(data: str) -> dict[str, str]:
 
 def run(args: Namespace) -> None:
     languages = pylid.load(args.model).languages
-    trials = [trial for trial in FeatureDir(args.data).trials if trial.condition != OPENING]
+    data = FeatureDir(args.data)
+    trials = data.clips + [cut for cut in data.cuts if cut.condition != OPENING]
     names = segment_names(args.data)
     scores = read_scores(args.scores, trials, (len(languages),))
     lines = []

@@ -10,6 +10,7 @@ from pylid.backend.metrics import OUT_OF_SET, Evaluation, Measures, calibration_
 from pylid.frontend.cuts import OPENING, Trial
 
 WHOLE_CLIPS = "all"
+NOT_DURATIONS = {"", OPENING, WHOLE_CLIPS}  # conditions that get no row of their own
 KEY_COLUMNS = ("system", "set", "duration")
 RESULT_COLUMNS = (*KEY_COLUMNS, "trials", *Measures._fields)
 INTERVAL_COLUMNS = (
@@ -115,7 +116,7 @@ def results_of(
 ) -> Iterator[Result]:
     """For each system: the whole clips, then each duration that the set has."""
     conditions = np.array([trial.condition for trial in trials])
-    durations = sorted(set(conditions.tolist()) - {"", OPENING}, key=lambda name: (len(name), name))
+    durations = sorted(set(conditions.tolist()) - NOT_DURATIONS, key=lambda name: (len(name), name))
     groups = {WHOLE_CLIPS: np.array([not trial.pieces for trial in trials])}
     for duration in durations:
         groups[duration] = conditions == duration
