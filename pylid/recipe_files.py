@@ -18,11 +18,24 @@ def _packaged_files() -> dict[str, bytes]:
     package = Path(__file__).parent
     root = package / "recipe" if (package / "recipe").is_dir() else package.parent  # a wheel, or a checkout
     paths = (path for part in PARTS for path in (root / part, *sorted((root / part).rglob("*"))))
-    return {str(path.relative_to(root)): path.read_bytes() for path in paths if path.is_file()}
+    files = (path for path in paths if path.is_file() and path.parent.name != "__pycache__")
+    return {str(path.relative_to(root)): path.read_bytes() for path in files}
 
 
 def _checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def _read_checksums(record: Path) -> dict[str, str]:
+    if not record.exists():
+        return {}
+    try:
+        checksums = json.loads(record.read_bytes())
+    except ValueError:
+        checksums = None
+    if not isinstance(checksums, dict):
+        raise PylidError(f"{record}: is damaged; lay the recipe out in an empty folder")
+    return checksums
 
 
 def _edited(folder: Path, files: dict[str, bytes], before: dict[str, str]) -> list[str]:
@@ -47,7 +60,7 @@ def lay_out(folder: Path) -> list[str]:
         ".bin/pylid": f'{python} -P -m pylid "$@"\n'.encode(),
         ".bin/version": __version__.encode(),
     }
-    before = json.loads((folder / LAID_OUT).read_bytes()) if (folder / LAID_OUT).exists() else {}
+    before = _read_checksums(folder / LAID_OUT)
     edited = _edited(folder, files, before)
     for name, content in files.items():
         if name in edited and before[name] == _checksum(content):

@@ -134,8 +134,8 @@ def show_folder(path: Path, key: str | None) -> Iterator[str]:
 
 def read_phones(ctm: Path, key: str) -> list[tuple[float, float, str]]:
     """The start, the length and the name of each of a clip's phones."""
-    rows = map(str.split, ctm.read_text(encoding="utf-8").splitlines())
     try:
+        rows = map(str.split, ctm.read_text(encoding="utf-8").splitlines())
         return [(float(row[2]), float(row[3]), row[4]) for row in rows if row[:1] == [key]]
     except (ValueError, IndexError):
         raise PylidError(f"{ctm}: is no CTM file; its lines are key, channel, start, length, phone") from None

@@ -1,6 +1,6 @@
 import pytest
 
-from pylid import cli
+from pylid import cli, recipe_files
 from pylid.io.datadir import read_table
 from pylid.recipe_files import lay_out
 
@@ -20,6 +20,29 @@ def test_one_entry_one_system_and_a_plot(pylid, trained, tmp_path):
     pylid("show", "--plot", tmp_path / "clip.svg", trained / "data/test", key)
     assert key in (tmp_path / "clip.svg").read_text()
     assert "no entry for x" in pylid("show", trained / "data/test/feats.scp", "x", fails=True).stderr
+
+
+def test_phones_that_are_not_text_are_named(pylid, trained, tmp_path):
+    key = next(iter(read_table(trained / "data/test/utt2lang")))
+    options = ["--plot", tmp_path / "clip.svg", "--phones", trained / "exp/final.lid"]
+    assert "is no CTM file" in pylid("show", *options, trained / "data/test", key, fails=True).stderr
+
+
+def test_init_leaves_out_compiled_python(tmp_path, monkeypatch):
+    local = tmp_path / "site/pylid/recipe/local"
+    (local / "__pycache__").mkdir(parents=True)
+    (local / "tables.py").touch()
+    (local / "__pycache__/tables.pyc").touch()
+    monkeypatch.setattr(recipe_files, "__file__", str(tmp_path / "site/pylid/recipe_files.py"))
+    lay_out(tmp_path / "recipe")
+    assert [file.name for file in (tmp_path / "recipe/local").iterdir()] == ["tables.py"]
+
+
+@pytest.mark.parametrize("content", [b"", b"\xff", b"[]"])
+def test_init_names_a_damaged_record(pylid, tmp_path, content):
+    lay_out(tmp_path)
+    (tmp_path / recipe_files.LAID_OUT).write_bytes(content)
+    assert "files.json: is damaged" in pylid("init", tmp_path, fails=True).stderr
 
 
 def test_init_keeps_the_users_edits_and_files(pylid, tmp_path):
