@@ -43,11 +43,16 @@ if stage 1 "end-pointing"; then
 fi
 
 if stage 2 "features"; then
+  front_ends=()
   if wanted ml map; then
     run steps/make_cepstral.sh data/train exp/feats
-    run steps/make_features.sh exp/feats
+    front_ends+=(exp/feats)
   fi
-  if wanted ppr-min pprlm; then run steps/make_phone_features.sh data/train exp/mfcc; fi
+  if wanted ppr-min pprlm; then
+    run steps/make_phone_front_end.sh data/train exp/mfcc
+    front_ends+=(exp/mfcc)
+  fi
+  run steps/make_features.sh "${front_ends[*]}"
   if wanted pretrained; then
     run steps/make_encoder.sh exp/encoder
     run steps/make_features.sh --compress false exp/encoder

@@ -1,27 +1,42 @@
 #!/usr/bin/env bash
-# Applies the front end in FRONT_END/final.mdl to every set. The folder's name is the stream's:
-# exp/feats gives data/train/feats.scp.
+# Applies the front end in each FRONT_END/final.mdl to every set, decoding the audio once for them all.
+# A folder's name is its stream's: exp/feats gives data/train/feats.scp.
 #
-# usage: steps/make_features.sh [OPTION...] FRONT_END
-#  e.g.: steps/make_features.sh --compress true exp/feats
+# usage: steps/make_features.sh [OPTION...] "FRONT_END..."
+#  e.g.: steps/make_features.sh --compress true "exp/feats exp/mfcc"
 settings=(compress) options=()
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
-read_step_arguments front_end -- "$@"
-stream=${front_end##*/}
+read_step_arguments front_ends -- "$@"
+
+# Each stream of each set is a step of its own, so that only the stale ones are made.
+describe_stream() {
+  stream=${1##*/} dir=$1/$set
+  describe_step "$1/final.mdl" "$data/vad.scp" "$data/cuts/pieces" -- "$data/$stream.scp" "$data/cuts/$stream.scp"
+}
 
 make_set() {
-  data=data/$1 dir=$front_end/$1
-  [[ $1 == train ]] || compress=false # so that stage 8 scores what `pylid identify` scores
-  begin_step "$front_end/final.mdl" "$data/vad.scp" "$data/cuts/pieces" -- "$data/$stream.scp" "$data/cuts/$stream.scp"
-  mkdir -p -- "$dir/ark"
-  fan_out compute compute-features --compress="$compress" "$front_end/final.mdl" "$data" \
-    "ark,scp:$dir/ark/JOB.ark,$dir/tmp/JOB.scp" "ark,scp:$dir/ark/cuts.JOB.ark,$dir/tmp/cuts.JOB.scp"
-  merge "$dir/tmp/JOB.scp" "$data/$stream.scp" "$data/cuts/pieces"
-  merge "$dir/tmp/cuts.JOB.scp" "$data/cuts/$stream.scp"
-  echo "$data/$stream.scp: $(wc -l <"$data/$stream.scp") clips"
-  end_step
+  local data=data/$set stale=() tables=()
+  [[ $set == train ]] || local compress=false # so that stage 8 scores what `pylid identify` scores
+  for front_end in $front_ends; do
+    describe_stream "$front_end"
+    if is_current; then continue; fi
+    open_step
+    mkdir -p -- "$dir/ark"
+    stale+=("$front_end")
+    tables+=("$front_end/final.mdl" "ark,scp:$dir/ark/JOB.ark,$dir/tmp/JOB.scp" "ark,scp:$dir/ark/cuts.JOB.ark,$dir/tmp/cuts.JOB.scp")
+  done
+  ((${#stale[@]})) || return 0
+  dir=${stale[0]}/$set # for the logs
+  fan_out compute compute-features --compress="$compress" "$data" "${tables[@]}"
+  for front_end in "${stale[@]}"; do
+    describe_stream "$front_end"
+    merge "$dir/tmp/JOB.scp" "$data/$stream.scp" "$data/cuts/pieces"
+    merge "$dir/tmp/cuts.JOB.scp" "$data/cuts/$stream.scp"
+    echo "$data/$stream.scp: $(wc -l <"$data/$stream.scp") clips"
+    end_step
+  done
 }
 
 mapfile -t sets <data/sets
-for set in "${sets[@]}"; do (make_set "$set"); done
+for set in "${sets[@]}"; do make_set; done

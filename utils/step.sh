@@ -79,25 +79,44 @@ forget_step() {
   rm -f -- "$1/.done" "$1"/.*.partial
 }
 
-# begin_step INPUT... -- OUTPUT...: ends the script if the step in $dir is current.
+# begin_step INPUT... -- OUTPUT...: ends the script if the step in $dir is current, and else makes way for it.
 begin_step() {
-  local inputs=() scraps=() stamp file claimed=
+  describe_step "$@"
+  if is_current; then exit 0; fi
+  open_step
+}
+
+# describe_step INPUT... -- OUTPUT... sets `stamp` and `outputs`.
+describe_step() {
+  local inputs=()
   while [[ $1 != -- ]]; do inputs+=("$1") && shift; done
   outputs=("${@:2}")
   if [[ ${PYLID_CHECK_STAGE:-} ]]; then
-    stamp=$(print_stamp "${inputs[@]}" 2>/dev/null) && [[ -f $dir/.stamp && $stamp == "$(<"$dir/.stamp")" ]] && is_done && exit 0
-    [[ -f $dir/.done ]] && file="is out of date" || file="has not been run to its end"
-    echo "run.sh: error: stage $PYLID_CHECK_STAGE $file ($dir); run again with --stage $PYLID_CHECK_STAGE" >&2
-    exit 1
+    stamp=$(print_stamp "${inputs[@]}" 2>/dev/null) || stamp=''
+  else
+    stamp=$(print_stamp "${inputs[@]}")
   fi
-  stamp=$(print_stamp "${inputs[@]}")
-  local same=false
-  [[ $force == true || ! -f $dir/.stamp || $stamp != "$(<"$dir/.stamp")" ]] || same=true
-  if $same && is_done; then
-    echo "$dir is current"
-    exit 0
-  fi
+}
 
+stamp_holds() { [[ -f $dir/.stamp && $stamp == "$(<"$dir/.stamp")" ]]; }
+
+# Before --stage, a step that is not current stops the recipe.
+is_current() {
+  local state="has not been run to its end"
+  if [[ -z ${PYLID_CHECK_STAGE:-} ]]; then
+    [[ $force == false ]] && stamp_holds && is_done && echo "$dir is current"
+    return
+  fi
+  stamp_holds && is_done && return
+  [[ ! -f $dir/.done ]] || state="is out of date"
+  echo "run.sh: error: stage $PYLID_CHECK_STAGE $state ($dir); run again with --stage $PYLID_CHECK_STAGE" >&2
+  exit 1
+}
+
+# Claims the outputs, and clears what an earlier run left, unless this one goes on from it.
+open_step() {
+  local scraps=() file claimed='' resumes=false
+  if [[ $force == false && ! -f $dir/.done ]] && stamp_holds; then resumes=true; fi
   [[ ! -f $dir/.outputs ]] || claimed=$(<"$dir/.outputs")
   for file in "${outputs[@]}"; do
     [[ $'\n'$claimed$'\n' != *$'\n'"$file"$'\n'* ]] || continue
@@ -105,7 +124,6 @@ begin_step() {
     claimed+=$'\n'$file
   done
   mkdir -p -- "$dir"
-  [[ ! -f $dir/.done ]] || same=false
   forget_step "$dir" "${outputs[@]}"
   write_file "$dir/.outputs" <<<"$claimed"
   for file in "${outputs[@]}"; do # a script file must not outlive its archive
@@ -113,7 +131,7 @@ begin_step() {
   done
   for file in "${outputs[@]}"; do scraps+=("${file%/*}/.${file##*/}"*.partial "${file%/*}/..${file##*/}"*.partial); done
   rm -f -- "${scraps[@]}"
-  $same || { clear_numbered "$dir/tmp" && clear_numbered "$dir/log"; }
+  $resumes || { clear_numbered "$dir/tmp" && clear_numbered "$dir/log"; }
   clear_numbered "$dir/ark"
   write_file "$dir/.stamp" <<<"$stamp"
   mkdir -p -- "$dir/tmp" "$dir/log"

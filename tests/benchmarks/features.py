@@ -9,7 +9,7 @@ add-deltas-sdc ark:mfcc.ark ark:- | apply-cmvn-sliding --norm-vars=true --center
 select-voiced-frames ark:- ark,s,cs:vad.ark ark:out.ark"""
 OUR_CHAIN = "{pylid} extract-features {front_end} {data}/wav.scp ark:out.ark"
 STAGES = """{pylid} find-speech exp/vad/final.mdl clips ark,scp:vad.ark,clips/vad.scp segments clips/utt2num_frames
-{pylid} compute-features plain.mdl clips ark:out.ark ark:cuts.ark"""
+{pylid} compute-features clips plain.mdl ark:out.ark ark:cuts.ark"""
 
 
 def features(table, folder):

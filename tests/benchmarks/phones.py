@@ -25,7 +25,8 @@ for set in train test; do
   {STEPS}/find_speech.sh --durations '' exp/vad/final.mdl data/$set exp/vad/$set
   {STEPS}/make_transcripts.sh data/$set exp/transcripts/$set
 done
-{STEPS}/make_phone_features.sh data/train exp/mfcc"""
+{STEPS}/make_phone_front_end.sh data/train exp/mfcc
+{STEPS}/make_features.sh exp/mfcc"""
 OUR_TRAINING = f"""{STEPS}/train_phones.sh --force true --nj 1 --phone-gaussians 2048 \
   --transcripts exp/transcripts/train/phones.txt data/train exp/mfcc exp/mono"""
 OUR_DECODING = f"{PYLID} decode-phones exp/mono/final.mdl data/test ours.txt"

@@ -138,6 +138,16 @@ def test_a_rerun_redoes_exactly_what_is_stale(tmp_path):
     assert "text was not made by this recipe" in recipe(moved, "--force=true", fails=True)
 
 
+def test_streams_share_a_pass_over_the_audio_and_go_stale_alone(corpus, tmp_path):
+    recipe(tmp_path, "--corpus", corpus, *SMALL, "--systems=ml ppr-min", "--stop-stage=2")
+    assert "exp/mfcc/final.mdl" in (tmp_path / "exp/feats/train/log/compute.1.log").read_text()
+    together = (tmp_path / "exp/mfcc/dev/ark/cuts.1.ark").read_bytes()
+    phone_steps = {"mfcc", "mfcc/train", "mfcc/dev", "mfcc/test"}
+    for normalise in ("false", "true"):
+        assert redone(tmp_path, "--phone-normalise", normalise, "--stop-stage=2", "--nj=1") == phone_steps
+    assert (tmp_path / "exp/mfcc/dev/ark/cuts.1.ark").read_bytes() == together
+
+
 def test_an_added_test_set_can_be_out_of_set(corpus, tmp_path, pylid):
     other = make_corpus(tmp_path / "other", ("de", "en", "日本語"), (0, 0, 1), seed=1000)
     for seconds, language in enumerate(("de", "en"), 1):
