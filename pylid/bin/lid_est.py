@@ -10,11 +10,12 @@ from dataclasses import replace
 import numpy as np
 
 from pylid.gmm.ml import map_update, ml_update
+from pylid.gmm.shortlist import list_length
 from pylid.io import store
 from pylid.io.tables import read_matrix
 from pylid.options import Parser, bounded
 from pylid.progress import log
-from pylid.systems.gmm import GmmStats, GmmSystem
+from pylid.systems.gmm import POOLED, GmmStats, GmmSystem
 
 
 def add_arguments(parser: Parser) -> None:
@@ -24,6 +25,9 @@ def add_arguments(parser: Parser) -> None:
     parser.option("--relevance", 16.0, "the prior's weight in frames", type=bounded(float, 1e-3))
     parser.option(
         "--known-relevance", 100.0, "the same, for a language that the prior has", type=bounded(float, 1e-3)
+    )
+    parser.option(
+        "--shortlist", True, "let what is adapted from this background model score few Gaussians a frame"
     )
     parser.add_argument("model", metavar="MODEL_OUT")
     parser.add_argument("accs", metavar="ACCS", nargs="+")
@@ -39,7 +43,10 @@ def run(args: Namespace) -> None:
         model = replace(prior, gmms=map_update(prior.gmms, total.stats, relevance))
     else:
         transform = read_matrix(args.transform) if args.transform else None
-        model = GmmSystem(total.languages, ml_update(total.stats, args.variance_floor), transform)
+        gmms = ml_update(total.stats, args.variance_floor)
+        if args.shortlist and total.languages == POOLED:
+            gmms = replace(gmms, shortlist=list_length(gmms.gaussians))
+        model = GmmSystem(total.languages, gmms, transform)
     store.save(args.model, model)
     size = f"{len(model.languages)} × {model.gmms.gaussians} Gaussians"
     log(

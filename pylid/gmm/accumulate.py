@@ -6,6 +6,7 @@ import numpy as np
 
 from pylid.gmm.likelihood import (
     BLOCK_FRAMES,
+    bits_above,
     block_buffers,
     checked_frames,
     component_log_likelihoods,
@@ -115,12 +116,16 @@ def scatter(
 ) -> None:
     """Add one frame, weighted by `scale` times the likelihood, to each Gaussian above the threshold."""
     counts, moments = partial.counts[mixture], partial.moments[mixture]
-    for first in range(0, len(likelihoods), WIDE_LANES):
-        chosen = simd.mask_above(simd.load_wide(likelihoods, first), threshold)
+    for first in range(0, len(counts), WIDE_LANES):
+        chosen = bits_above(likelihoods, first, len(counts), threshold)
         while chosen:
             gaussian = np.uint32(first + simd.lowest_bit(chosen))
             chosen &= chosen - 1
-            weight, sums = np.float32(scale) * likelihoods[gaussian], moments[gaussian]
+            weight = np.float32(scale) * likelihoods[gaussian]
             counts[gaussian] += weight
-            for d in range(0, len(expanded), LANES):
-                store(sums, d, simd.fma(load(expanded, d), weight, load(sums, d)))
+            add_scaled(expanded, weight, moments[gaussian])
+
+
+def add_scaled(values: np.ndarray, weight: np.float32, sums: np.ndarray) -> None:
+    for d in range(0, len(values), LANES):
+        store(sums, d, simd.fma(load(values, d), weight, load(sums, d)))

@@ -1,5 +1,7 @@
 """The Gaussian likelihood kernel: a block of [x, x²] by a packed matrix, then a log-sum-exp a frame."""
 
+from typing import Any
+
 import numpy as np
 
 from pylid.errors import PylidError
@@ -7,7 +9,7 @@ from pylid.gmm.model import Gmms, PackedGmms
 from pylid.native import simd
 from pylid.native.kernel import aligned_zeros, kernel
 from pylid.native.matmul import Packed, multiply
-from pylid.native.simd import LANES, load, round_up, store
+from pylid.native.simd import LANES, WIDE_LANES, load, round_up, store
 
 BLOCK_FRAMES = 192  # enough to pay for fetching each panel, few enough to stay in cache
 
@@ -23,9 +25,8 @@ def checked_frames(frames: np.ndarray, dimension: int) -> np.ndarray:
 
 def block_buffers(gmms: Gmms, frames: int = BLOCK_FRAMES) -> tuple[np.ndarray, np.ndarray]:
     """Room for `expand` and for one mixture's `component_log_likelihoods`."""
-    return aligned_zeros(frames, round_up(2 * gmms.dimension, LANES)), aligned_zeros(
-        frames, gmms.packed.bias.shape[1]
-    )
+    expanded = aligned_zeros(frames, round_up(2 * gmms.dimension, LANES))
+    return expanded, aligned_zeros(frames, gmms.packed.bias.shape[1])
 
 
 def frame_log_likelihoods(gmms: Gmms, frames: np.ndarray) -> np.ndarray:
@@ -79,15 +80,41 @@ def component_log_likelihoods(expanded: np.ndarray, gmms: PackedGmms, mixture: i
     multiply(expanded, Packed(gmms.panels[mixture], gmms.bias[mixture], gmms.gaussians), out)
 
 
-def exponentiate(row: np.ndarray, count: int) -> tuple[float, float]:
-    """Replace log-likelihoods by likelihoods relative to the largest. Return that largest, and their sum."""
+def peak_of(row: np.ndarray, count: int) -> Any:
+    """The largest of the first `count` values, rounded up to whole vectors."""
     largest = load(row, 0)
     for start in range(LANES, count, LANES):
         largest = simd.maximum(largest, load(row, start))
-    peak = simd.max_lanes(largest)
-    total = simd.splat(0.0)
+    return simd.max_lanes(largest)
+
+
+def exponentiate(row: np.ndarray, count: int) -> tuple[float, float]:
+    """Replace log-likelihoods by likelihoods relative to the largest. Return that largest, and their sum."""
+    peak, total = peak_of(row, count), simd.splat(0.0)
     for start in range(0, count, LANES):
         relative = simd.exp(load(row, start) - peak)
         store(row, start, relative)
         total += relative
     return peak, simd.sum_lanes(total)
+
+
+def bits_above(values: np.ndarray, first: int, end: int, threshold: float) -> int:
+    """Bit i says whether value first + i is above the threshold, for 64 values or up to `end`."""
+    if first + WIDE_LANES <= end:
+        return simd.mask_above(simd.load_wide(values, first), threshold)
+    bits = 0
+    for start in range(first, end, LANES):
+        bits |= simd.mask_above(load(values, start), threshold) << (start - first)
+    return bits & (1 << end - first) - 1
+
+
+def list_above(values: np.ndarray, end: int, threshold: float, out: np.ndarray) -> int:
+    """Write the offsets before `end` of values above a threshold, as many as `out` holds, and count them."""
+    count = 0
+    for first in range(0, end, WIDE_LANES):
+        chosen = bits_above(values, first, end, threshold)
+        while chosen and count < len(out):
+            out[count] = first + simd.lowest_bit(chosen)
+            chosen &= chosen - 1
+            count += 1
+    return count

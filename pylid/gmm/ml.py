@@ -96,6 +96,7 @@ def map_update(prior: Gmms, stats: Stats, relevance: np.ndarray | float) -> Gmms
         weights / weights.sum(axis=1, keepdims=True),
         means,
         np.maximum(variances, MAP_FLOOR * prior.variances),
+        shortlist=prior.shortlist,
     )
 
 

@@ -8,27 +8,19 @@ and the gradient of the objective is C times that of the statistics.
 MCE maximises P(true | segment) in place of its logarithm, which multiplies those weights by it.
 """
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pylid.additive import Additive
-from pylid.gmm.accumulate import Partial, Sums, scatter
-from pylid.gmm.likelihood import (
-    block_buffers,
-    checked_frames,
-    component_log_likelihoods,
-    expand,
-    exponentiate,
-)
-from pylid.gmm.model import Gmms, PackedGmms, Stats
-from pylid.native import simd
-from pylid.native.kernel import aligned_zeros, kernel
-from pylid.native.simd import LANES, load, store
+from pylid.gmm.accumulate import Partial, Sums, add_scaled
+from pylid.gmm.likelihood import checked_frames, list_above
+from pylid.gmm.model import Gmms, Stats
+from pylid.gmm.posteriors import Mixtures, Posteriors, Workspace
+from pylid.native.kernel import kernel
 from pylid.options import bounded, setting
 
-MIN_WEIGHT = 1e-3  # a language's or a Gaussian's posterior under this is dropped
+MIN_WEIGHT = 5e-3  # a Gaussian's posterior under this is dropped, and a language's under a fifth of it
 MIN_VARIANCE_RATIO = 0.25  # of the variance before the step: a guard that D alone does not give
 
 
@@ -56,24 +48,13 @@ class MmiStats(Additive):
     denominator_counts: np.ndarray  # (languages, gaussians)
 
 
-class _Posteriors(NamedTuple):
-    """What the scoring pass leaves for the accumulating pass."""
-
-    expanded: np.ndarray  # (frames, padded [x, x²])
-    likelihoods: np.ndarray  # (languages, frames, padded gaussians), relative to each frame's best
-    totals: np.ndarray  # (languages, frames): their sums
-
-
 class MmiAccumulator:
     def __init__(self, gmms: Gmms, criterion: Criterion, min_weight: float = MIN_WEIGHT) -> None:
         self._gmms, self._criterion, self._min_weight = gmms, criterion, float(min_weight)
         longest = criterion.segment_frames * 3 // 2 + 1
-        expanded, work = block_buffers(gmms, longest)
-        self._kept = _Posteriors(
-            expanded, aligned_zeros(len(gmms), *work.shape), aligned_zeros(len(gmms), longest)
-        )
+        self._workspace = Workspace(Mixtures(gmms), longest)
         self._sums = Sums(len(gmms), gmms.gaussians, 2 * gmms.dimension)
-        self._occupancy = aligned_zeros(work.shape[1])
+        self._places = np.empty(longest * gmms.gaussians, np.uint32)
         self._denominator_counts = np.zeros(gmms.weights.shape)
         self._objective = self._frames = 0.0
 
@@ -83,8 +64,8 @@ class MmiAccumulator:
             self._add_segment(language, segment, weight)
 
     def _add_segment(self, language: int, frames: np.ndarray, weight: float) -> None:
-        scores = np.empty(len(self._gmms))
-        _score_and_keep(frames, self._gmms.packed, self._kept, scores)
+        posteriors = self._workspace.fill(frames)
+        scores = posteriors.log_likelihoods[: len(frames), : len(self._gmms)].sum(axis=0, dtype=float)
         scores = (scores - scores.max()) * (self._criterion.scale / len(frames))
         log_posteriors = scores - np.log(np.exp(scores).sum())
         denominator = np.exp(log_posteriors)
@@ -96,8 +77,8 @@ class MmiAccumulator:
         difference[language] += 1
         factor = weight if is_mmi else weight * denominator[language]
         _accumulate(
-            self._kept, len(frames), float(factor), difference, denominator, self._min_weight,
-            self._occupancy, self._sums.partial, self._denominator_counts,
+            posteriors, len(frames), float(factor), difference, denominator, self._min_weight,
+            self._places, self._sums.partial, self._denominator_counts,
         )  # fmt: skip
         for each in range(len(scores)):
             self._sums.count_frames(each, len(frames))
@@ -108,51 +89,34 @@ class MmiAccumulator:
 
 
 @kernel
-def _score_and_keep(frames: np.ndarray, gmms: PackedGmms, kept: _Posteriors, scores: np.ndarray) -> None:
-    count = expand(frames, kept.expanded)
-    for language in range(len(scores)):
-        likelihoods = kept.likelihoods[language]
-        component_log_likelihoods(kept.expanded[:count], gmms, language, likelihoods)
-        score = 0.0
-        for t in range(count):
-            peak, total = exponentiate(likelihoods[t], gmms.gaussians)
-            kept.totals[language, t] = total
-            score += peak + np.log(total)
-        scores[language] = score
-
-
-@kernel
 def _accumulate(
-    kept: _Posteriors,
+    posteriors: Posteriors,
     frames: int,
     factor: float,
     difference: np.ndarray,
     denominator: np.ndarray,
     min_weight: float,
-    occupancy: np.ndarray,
+    places: np.ndarray,
     partial: Partial,
     denominator_counts: np.ndarray,
 ) -> None:
+    slots = np.uint32(posteriors.gaussians.shape[1])
     for language in range(len(difference)):
         # With many languages, each may have little while together they have much.
-        if max(abs(difference[language]), denominator[language]) <= min_weight * min(1, 10 / len(difference)):
+        if max(abs(difference[language]), denominator[language]) <= min_weight * min(
+            0.2, 2 / len(difference)
+        ):
             continue
-        for start in range(0, len(occupancy), LANES):
-            store(occupancy, start, simd.splat(0.0))
-        for t in range(frames):
-            likelihoods, total = kept.likelihoods[language, t], kept.totals[language, t]
-            for start in range(0, len(occupancy), LANES):
-                store(occupancy, start, simd.fma(load(likelihoods, start), 1 / total, load(occupancy, start)))
-            scatter(
-                kept.expanded[t],
-                likelihoods,
-                min_weight * total,
-                factor * difference[language] / total,
-                partial,
-                language,
-            )
-        for gaussian in range(denominator_counts.shape[1]):
-            denominator_counts[language, gaussian] += factor * denominator[language] * occupancy[gaussian]
+        scale, denominator_scale = np.float32(factor * difference[language]), factor * denominator[language]
+        # The whole segment is listed at once: short loops of unknown length would cost more than the sums.
+        values = posteriors.values[language]
+        for place in places[: list_above(values, frames * slots, min_weight, places)]:
+            t, slot = divmod(place, slots)
+            gaussian, weight = posteriors.gaussians[t, slot], scale * values[t, slot]
+            if gaussian < partial.counts.shape[1]:  # only an absurd frame prefers the padding
+                partial.counts[language, gaussian] += weight
+                denominator_counts[language, gaussian] += denominator_scale * values[t, slot]
+                add_scaled(posteriors.expanded[t], weight, partial.moments[language, gaussian])
 
 
 def extended_baum_welch(gmms: Gmms, stats: MmiStats, smoothing: float = 2.0, inertia: float = 0.0) -> Gmms:
@@ -165,10 +129,8 @@ def extended_baum_welch(gmms: Gmms, stats: MmiStats, smoothing: float = 2.0, ine
     mean, variance = gmms.means.astype(float), gmms.variances.astype(float)
     linear, constant = s + n * (variance + mean**2) - 2 * x * mean, n * s - x**2
     roots = (np.sqrt((linear**2 - 4 * variance * constant).clip(0)) - linear) / (2 * variance)
-    # The last term leaves a Gaussian that saw nothing as it is.
-    d = np.maximum(2 * roots.max(axis=2), smoothing * stats.denominator_counts)[..., None] + max(
-        inertia, 1e-6
-    )
+    d = np.maximum(2 * roots.max(axis=2), smoothing * stats.denominator_counts)[..., None]
+    d += max(inertia, 1e-6)  # never 0, so that a Gaussian that saw nothing stays as it is
     new_mean = (x + d * mean) / (n + d)
     new_variance = (s + d * (variance + mean**2)) / (n + d) - new_mean**2
-    return Gmms(gmms.weights, new_mean, np.maximum(new_variance, MIN_VARIANCE_RATIO * variance))
+    return replace(gmms, means=new_mean, variances=np.maximum(new_variance, MIN_VARIANCE_RATIO * variance))

@@ -1,7 +1,7 @@
 """Diagonal Gaussian mixtures and their statistics. The first axis of every array is the mixture: a language."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +27,8 @@ class Gmms:
     weights: np.ndarray  # (mixtures, gaussians)
     means: np.ndarray  # (mixtures, gaussians, dimension)
     variances: np.ndarray
+    # If the mixtures share a background model, a frame needs only this many Gaussians. 0 scores them all.
+    shortlist: int = field(default=0, kw_only=True)
 
     def __post_init__(self) -> None:
         for name in PARAMETERS:  # the kernels' precision, and half the file
@@ -53,7 +55,7 @@ class Gmms:
         return self.means.shape[2]
 
     def select(self, mixtures: list[int]) -> "Gmms":
-        return Gmms(self.weights[mixtures], self.means[mixtures], self.variances[mixtures])
+        return replace(self, **{name: getattr(self, name)[mixtures] for name in PARAMETERS})
 
     def constants(self) -> np.ndarray:
         """The part of each weighted log-likelihood that does not depend on x: Kaldi's gconsts."""
@@ -62,12 +64,14 @@ class Gmms:
             log_weights = np.log(self.weights).clip(IMPOSSIBLE)
         return log_weights - 0.5 * (np.log(2 * np.pi * variances) + means**2 / variances).sum(axis=2)
 
+    def factors(self) -> np.ndarray:
+        """(mixtures, gaussians, 2 * dimension): what multiplies [x, x²]."""
+        return np.concatenate([self.means / self.variances, -0.5 / self.variances], axis=2)
+
     @functools.cached_property
     def packed(self) -> PackedGmms:
-        factors = np.concatenate([self.means / self.variances, -0.5 / self.variances], axis=2)
-        each = [
-            pack(matrix.T, bias, IMPOSSIBLE) for matrix, bias in zip(factors, self.constants(), strict=True)
-        ]
+        parts = zip(self.factors(), self.constants(), strict=True)
+        each = [pack(matrix.T, bias, IMPOSSIBLE) for matrix, bias in parts]
         panels = np.stack([one.panels for one in each], out=aligned_zeros(len(each), *each[0].panels.shape))
         return PackedGmms(panels, np.stack([one.bias for one in each]), self.gaussians)
 
@@ -78,11 +82,12 @@ def blend(gmms: Gmms) -> Gmms:
     weights, means, variances = (
         getattr(gmms, name)[None, gaussian % len(gmms), gaussian] for name in PARAMETERS
     )
-    return Gmms(weights / weights.sum(), means, variances)
+    return Gmms(weights / weights.sum(), means, variances, shortlist=gmms.shortlist)
 
 
 def stack(parts: list[Gmms]) -> Gmms:
-    return Gmms(*(np.concatenate([getattr(part, name) for part in parts]) for name in PARAMETERS))
+    joined = (np.concatenate([getattr(part, name) for part in parts]) for name in PARAMETERS)
+    return Gmms(*joined, shortlist=parts[0].shortlist)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pylid.gmm.likelihood import block_buffers, checked_frames, component_log_likelihoods, expand
+from pylid.gmm.likelihood import block_buffers, checked_frames, component_log_likelihoods, expand, peak_of
 from pylid.gmm.model import IMPOSSIBLE, Gmms, PackedGmms
 from pylid.native import simd
 from pylid.native.kernel import aligned_zeros, kernel
@@ -70,10 +70,7 @@ def _log_sum(components: np.ndarray, first: int, count: int, stride: int) -> sim
 
 
 def _subtract_best(row: np.ndarray) -> np.float32:
-    largest = load(row, 0)
-    for start in range(LANES, len(row), LANES):
-        largest = maximum(largest, load(row, start))
-    best = simd.max_lanes(largest)
+    best = peak_of(row, len(row))
     for start in range(0, len(row), LANES):
         store(row, start, load(row, start) - best)
     return best

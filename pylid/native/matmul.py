@@ -70,19 +70,28 @@ def _multiply_strip(
         # A tile that overhangs the end repeats the last row.
         i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
         i4, i5 = min(i0 + 4, last), min(i0 + 5, last)
-        row0, row1, row2, row3, row4, row5 = rows[i0], rows[i1], rows[i2], rows[i3], rows[i4], rows[i5]
-        sum0 = sum1 = sum2 = sum3 = sum4 = sum5 = bias
-        for k in range(len(panel)):
-            weights = simd.load_like(bias, panel, k * WIDE_LANES + column % WIDE_LANES)
-            sum0 = fma(weights, row0[k], sum0)
-            sum1 = fma(weights, row1[k], sum1)
-            sum2 = fma(weights, row2[k], sum2)
-            sum3 = fma(weights, row3[k], sum3)
-            sum4 = fma(weights, row4[k], sum4)
-            sum5 = fma(weights, row5[k], sum5)
-        simd.store(product[i0], column, sum0)
-        simd.store(product[i1], column, sum1)
-        simd.store(product[i2], column, sum2)
-        simd.store(product[i3], column, sum3)
-        simd.store(product[i4], column, sum4)
-        simd.store(product[i5], column, sum5)
+        sums = multiply_tile(rows, (i0, i1, i2, i3, i4, i5), panel, WIDE_LANES, column % WIDE_LANES, bias)
+        simd.store(product[i0], column, sums[0])
+        simd.store(product[i1], column, sums[1])
+        simd.store(product[i2], column, sums[2])
+        simd.store(product[i3], column, sums[3])
+        simd.store(product[i4], column, sums[4])
+        simd.store(product[i5], column, sums[5])
+
+
+def multiply_tile(
+    rows: np.ndarray, chosen: tuple[int, ...], panel: np.ndarray, width: int, column: int, bias: Vector
+) -> tuple[Vector, ...]:
+    """TILE_ROWS chosen rows by as many columns of a (depth, width) panel as `bias` has."""
+    row0, row1, row2 = rows[chosen[0]], rows[chosen[1]], rows[chosen[2]]
+    row3, row4, row5 = rows[chosen[3]], rows[chosen[4]], rows[chosen[5]]
+    sum0 = sum1 = sum2 = sum3 = sum4 = sum5 = bias
+    for k in range(len(panel)):
+        weights = simd.load_like(bias, panel, k * width + column)
+        sum0 = fma(weights, row0[k], sum0)
+        sum1 = fma(weights, row1[k], sum1)
+        sum2 = fma(weights, row2[k], sum2)
+        sum3 = fma(weights, row3[k], sum3)
+        sum4 = fma(weights, row4[k], sum4)
+        sum5 = fma(weights, row5[k], sum5)
+    return sum0, sum1, sum2, sum3, sum4, sum5

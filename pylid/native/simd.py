@@ -27,6 +27,10 @@ def load_like(vector: Vector, array: np.ndarray, offset: int) -> Vector:
     """As many values as `vector` has."""
 
 
+def gather(array: np.ndarray, places: np.ndarray, offset: int) -> Vector:
+    """array[places[offset : offset + LANES]], for uint32 places."""
+
+
 def store(array: np.ndarray, offset: int, vector: Vector) -> None:
     """Write all of a vector's values."""
 
@@ -65,6 +69,10 @@ def mask_above(a: Vector, b: Vector) -> Any:
 
 def lowest_bit(mask: int) -> Any:
     """The position of the lowest set bit. `mask &= mask - 1` clears it."""
+
+
+def count_bits(mask: int) -> Any:
+    """How many bits are set."""
 
 
 def sum_lanes(vector: Vector) -> Any:

@@ -99,6 +99,16 @@ def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     )
 
 
+def _gather(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data, places = (context.make_array(signature.args[n])(context, builder, values[n]).data for n in (0, 1))
+    vector = ir.Constant(ir.VectorType(FLOAT, simd.LANES), ir.Undefined)
+    for lane in range(simd.LANES):
+        place = builder.load(builder.gep(places, [builder.add(values[2], INT64(lane))]))
+        value = builder.load(builder.gep(data, [builder.zext(place, INT64)]))
+        vector = builder.insert_element(vector, value, INT32(lane))
+    return vector
+
+
 def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     builder.store(values[2], _pointer(context, builder, signature.args, values, signature.args[2]), align=4)
     return context.get_dummy_value()
@@ -157,6 +167,10 @@ def _lowest_bit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.cttz(values[0], ir.IntType(1)(1))
 
 
+def _count_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.ctpop(values[0])
+
+
 for _operators, _instruction in {
     (operator.add, operator.iadd): ir.IRBuilder.fadd,
     (operator.sub, operator.isub): ir.IRBuilder.fsub,
@@ -169,8 +183,10 @@ for _operators, _instruction in {
 _define(simd.load, Vector(simd.LANES), _load, (types.Array, types.Integer))
 _define(simd.load_wide, Vector(simd.WIDE_LANES), _load, (types.Array, types.Integer))
 _define(simd.load_like, _vector_among, _load, (Vector, types.Array, types.Integer))
+_define(simd.gather, Vector(simd.LANES), _gather, (types.Array, types.Array, types.int64))
 _define(simd.store, types.none, _store, (types.Array, types.Integer, Vector))
 _define(simd.lowest_bit, types.int64, _lowest_bit, (types.int64,))
+_define(simd.count_bits, types.int64, _count_bits, (types.int64,))
 _define(simd.has_wide_registers, types.boolean, lambda *_: ir.IntType(1)(target["wide"]), ())
 _lanewise(simd.splat, 1, lambda builder, vector: vector, Vector(simd.LANES))
 _lanewise(simd.fma, 3, _intrinsic("fmuladd"))

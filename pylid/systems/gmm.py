@@ -8,9 +8,10 @@ import numpy as np
 
 from pylid.additive import Additive
 from pylid.errors import PylidError
-from pylid.gmm.likelihood import checked_frames, mean_log_likelihoods
+from pylid.gmm.likelihood import checked_frames
 from pylid.gmm.mmi import MmiStats
 from pylid.gmm.model import Gmms, Stats, blend, stack
+from pylid.gmm.posteriors import Mixtures
 from pylid.native.matmul import Packed, matmul, pack
 
 STREAM = "feats"
@@ -44,8 +45,12 @@ class GmmSystem:
     def project(self) -> Projection:
         return Projection(self.transform)
 
+    @functools.cached_property
+    def mixtures(self) -> Mixtures:
+        return Mixtures(self.gmms)
+
     def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
-        return mean_log_likelihoods(self.gmms, self.project(features[STREAM]))[None]
+        return self.mixtures.mean_log_likelihoods(self.project(features[STREAM]))[None]
 
     def for_languages(self, languages: tuple[str, ...]) -> "GmmSystem":
         """Priors for MAP. A language that the model lacks starts from a blend of those that it has."""
