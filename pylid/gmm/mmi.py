@@ -20,7 +20,7 @@ from pylid.gmm.posteriors import Mixtures, Posteriors, Workspace
 from pylid.native.kernel import kernel
 from pylid.options import bounded, setting
 
-MIN_WEIGHT = 5e-3  # a Gaussian's posterior under this is dropped, and a language's under a fifth of it
+MIN_WEIGHT = 2e-3  # a Gaussian's posterior under this is dropped, and a language's under half of it
 MIN_VARIANCE_RATIO = 0.25  # of the variance before the step: a guard that D alone does not give
 
 
@@ -110,7 +110,7 @@ def _accumulate(
         scale, denominator_scale = np.float32(factor * difference[language]), factor * denominator[language]
         # The whole segment is listed at once: short loops of unknown length would cost more than the sums.
         values = posteriors.values[language]
-        for place in places[: list_above(values, frames * slots, min_weight, places)]:
+        for place in places[: list_above(values, frames * values.shape[1], min_weight, places)]:
             t, slot = divmod(place, slots)
             gaussian, weight = posteriors.gaussians[t, slot], scale * values[t, slot]
             if gaussian < partial.counts.shape[1]:  # only an absurd frame prefers the padding
