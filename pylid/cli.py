@@ -3,6 +3,7 @@
 A program is a module with `add_arguments(parser)` and `run(args)`. Its docstring is its help.
 """
 
+import gc
 import importlib
 import os
 import signal
@@ -45,7 +46,10 @@ def run_program(name: str, arguments: list[str]) -> int:
 
     if name not in program_names():
         raise PylidError("there is no such program; `pylid --help` lists them")
+    gc.disable()  # imports make many objects and no garbage
     program = importlib.import_module("pylid.bin." + name.replace("-", "_"))
+    gc.freeze()  # nor need a collection, or the last one at exit, look at them
+    gc.enable()
     parser = Parser(f"pylid {name}", program.__doc__ or "")
     program.add_arguments(parser)
     status = program.run(parser.parse(arguments))

@@ -7,7 +7,7 @@ Example:
 from argparse import Namespace
 
 from pylid.errors import PylidError
-from pylid.frontend.dynamics import regression_taps, shifted_deltas
+from pylid.frontend.dynamics import Stacking, regression_taps, shifted_deltas
 from pylid.io.tables import TableWriter, read_features
 from pylid.options import Parser, bounded
 from pylid.progress import log
@@ -23,13 +23,12 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    taps = regression_taps(args.delta_window)
+    stacking = Stacking.of(
+        shifted_deltas(regression_taps(args.delta_window), args.block_shift, args.num_blocks)
+    )
     with TableWriter(args.wspecifier) as table:
         for key, cepstra in read_features(args.rspecifier):
             if len(cepstra) and args.truncate > cepstra.shape[1]:
                 raise PylidError(f"{args.rspecifier}: {key} has {cepstra.shape[1]} columns; lower --truncate")
-            table.write(
-                key,
-                shifted_deltas(cepstra[:, : args.truncate or None], taps, args.block_shift, args.num_blocks),
-            )
+            table.write(key, stacking.apply(cepstra[:, : args.truncate or None]))
     log(f"shifted deltas of {table.count} clips")

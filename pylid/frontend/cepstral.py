@@ -67,34 +67,33 @@ class Cepstral:
             mel_floor=self.mel_floor,
         )
 
+    @functools.cached_property
+    def _stacking(self) -> dynamics.Stacking:
+        if self.kind != "sdc":
+            return dynamics.Stacking.of(dynamics.double_deltas(), skipped=int(self.kind == "mfcc38"))
+        _, spread, shift, count = self._shape
+        blocks = dynamics.shifted_deltas(dynamics.difference_taps(spread), shift, count)
+        # The last blocks look past the end. Repeating the last frame, as Kaldi does, makes them
+        # exactly 0, and Gaussians collapse on that; so the clip's opening follows its end.
+        return dynamics.Stacking.of(blocks if self.statics else blocks[1:], loops=True)
+
     def extract(self, speech: Speech) -> np.ndarray:
         """(frames, dimension)."""
         if not speech.frames:
             return np.zeros((0, self.dimension), np.float32)
-        spectra = power_spectra(speech.samples, self.mfcc)
-        if self.vtln is None:
-            return self.from_spectra(spectra)
-        opening = next(spectra)  # its ten seconds settle the warp
-        warp = self.vtln.best_warp(lambda warp: self.from_spectra([opening], warp))
-        return self.from_spectra(itertools.chain([opening], spectra), warp)
-
-    def from_spectra(self, spectra: Iterable[Spectra], warp: float = 1.0) -> np.ndarray:
-        statics = cepstra(spectra, self.mfcc, warp)
-        if self.rasta_pole:
-            statics = dynamics.rasta(statics, self.rasta_pole)
-        if self.kind == "sdc":
-            _, spread, shift, blocks = self._shape
-            # The last blocks look past the end. Repeating the last frame, as Kaldi does, makes them
-            # exactly 0, and Gaussians collapse on that; so the clip's opening follows its end.
-            looped = statics.take(
-                np.arange(len(statics) + (blocks - 1) * shift + spread), axis=0, mode="wrap"
-            )
-            features = dynamics.shifted_deltas(looped, dynamics.difference_taps(spread), shift, blocks)[
-                : len(statics)
-            ]
-        else:
-            features = dynamics.add_deltas(statics)
-        features = np.ascontiguousarray(features[:, -self.dimension :])  # without the statics, or without c0
+        spectra, warp = power_spectra(speech.samples, self.mfcc), 1.0
+        if self.vtln:
+            opening = next(spectra)  # its ten seconds settle the warp
+            warp = self.vtln.best_warp(functools.partial(self.from_spectra, [opening]))
+            spectra = itertools.chain([opening], spectra)
+        features = self.from_spectra(spectra, warp)
         if self.normalise:
             dynamics.standardise(features)
         return features
+
+    def from_spectra(self, spectra: Iterable[Spectra], warp: float = 1.0, stride: int = 1) -> np.ndarray:
+        """Every `stride`th frame's features, not yet normalised."""
+        statics = cepstra(spectra, self.mfcc, warp)
+        if self.rasta_pole:
+            statics = dynamics.rasta(statics, self.rasta_pole)
+        return self._stacking.apply(statics, stride)

@@ -1,11 +1,31 @@
-"""Filters along time: RASTA, shifted delta cepstra and ordinary deltas (Burget, section 2)."""
+"""Filters along time: RASTA, shifted delta cepstra and ordinary deltas (Burget, section 2).
+
+A frame's cepstra are one vector or a few. A vector that overhangs its row spills into the next, which is
+written later, so the buffers end in LANES spare values.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from pylid.native import simd
 from pylid.native.kernel import kernel
+from pylid.native.simd import LANES, fma, load, store
 
 RASTA_NUMERATOR = (0.2, 0.1, 0.0, -0.1, -0.2)
 SMALLEST_VARIANCE = 1e-4
+Block = dict[int, float]  # a weight for each frame that it reads, counted from the present one
+
+
+def _with_spare_room(frames: int, width: int) -> np.ndarray:
+    return np.zeros(frames * width + LANES, np.float32)[:-LANES].reshape(frames, width)
+
+
+def _spacious_copy(cepstra: np.ndarray) -> np.ndarray:
+    copy = _with_spare_room(*cepstra.shape)
+    copy[:] = cepstra
+    return copy
 
 
 def rasta(cepstra: np.ndarray, pole: float) -> np.ndarray:
@@ -13,24 +33,27 @@ def rasta(cepstra: np.ndarray, pole: float) -> np.ndarray:
 
     Started from rest, its transient would fill a short clip.
     """
-    out = np.empty_like(cepstra, np.float32)
-    _rasta(np.ascontiguousarray(cepstra, np.float32), float(pole), out)
+    out = _with_spare_room(*cepstra.shape)
+    if cepstra.size:
+        _rasta(_spacious_copy(cepstra), float(pole), out)
     return out
 
 
 @kernel
 def _rasta(cepstra: np.ndarray, pole: float, out: np.ndarray) -> None:
     frames, width = cepstra.shape
-    for column in range(width):
-        mean = 0.0
+    for column in range((width - 1) // LANES * LANES, -1, -LANES):  # the overhanging vector first
+        opening, total = load(cepstra, column), simd.splat(0.0)
         for t in range(frames):
-            mean += cepstra[t, column]
-        past1 = past2 = past3 = past4 = mean / frames
-        level = 0.0
+            total += load(cepstra[t], column) - opening
+        past1 = past2 = past3 = past4 = opening + total / frames
+        level = simd.splat(0.0)
         for t in range(frames):
-            now = cepstra[t, column]
-            level = pole * level + (RASTA_NUMERATOR[0] * (now - past4) + RASTA_NUMERATOR[1] * (past1 - past3))
-            out[t, column] = level
+            now = load(cepstra[t], column)
+            level = fma(
+                level, pole, (now - past4) * RASTA_NUMERATOR[0] + (past1 - past3) * RASTA_NUMERATOR[1]
+            )
+            store(out[t], column, level)
             past1, past2, past3, past4 = now, past1, past2, past3
 
 
@@ -45,51 +68,58 @@ def difference_taps(spread: int) -> np.ndarray:
     return np.r_[-1.0, np.zeros(2 * spread - 1), 1.0]
 
 
-def shifted_deltas(cepstra: np.ndarray, taps: np.ndarray, shift: int, blocks: int) -> np.ndarray:
+def _centred(taps: np.ndarray, centre: int = 0) -> Block:
+    return {offset: tap for offset, tap in enumerate(taps.tolist(), centre - len(taps) // 2) if tap}
+
+
+def shifted_deltas(taps: np.ndarray, shift: int, blocks: int) -> list[Block]:
     """The statics, then for i = 0..k-1 the delta at t + iP. The printed formula applies P twice."""
-    deltas = _along_time(cepstra, taps, len(cepstra) + (blocks - 1) * shift)
-    out = np.empty((len(cepstra), (blocks + 1) * cepstra.shape[1]), np.float32)
-    _stack(np.ascontiguousarray(cepstra, np.float32), deltas, shift, out)
-    return out
+    return [{0: 1.0}, *(_centred(taps, block * shift) for block in range(blocks))]
 
 
-def add_deltas(cepstra: np.ndarray, order: int = 2, window: int = 2) -> np.ndarray:
-    """The statics and their derivatives up to `order`, as Kaldi's add-deltas gives them."""
-    parts, taps = [cepstra], np.ones(1)
-    for _ in range(order):
-        taps = np.convolve(taps, regression_taps(window))
-        parts.append(_along_time(cepstra, taps, len(cepstra)))
-    return np.concatenate(parts, axis=1, dtype=np.float32)
+def double_deltas() -> list[Block]:
+    """The statics and two derivatives, as Kaldi's add-deltas gives them."""
+    taps = regression_taps(2)
+    return [{0: 1.0}, _centred(taps), _centred(np.convolve(taps, taps))]
 
 
-def _along_time(cepstra: np.ndarray, taps: np.ndarray, frames: int) -> np.ndarray:
-    """Correlate with centred taps. Past either end, the end frame repeats."""
-    out = np.zeros((frames, cepstra.shape[1]), np.float32)
-    if len(cepstra):
-        _correlate(np.ascontiguousarray(cepstra, np.float32), taps.astype(np.float32), out)
-    return out
+class Stacking(NamedTuple):
+    """Blocks of features, each a weighted sum of nearby frames. Before the first frame, that one repeats."""
 
+    offsets: np.ndarray
+    weights: np.ndarray
+    ends: np.ndarray  # of each block's terms
+    skipped: int  # columns at the start of the first block that are left out
+    loops: bool  # whether the opening follows the last frame; if not, that frame repeats
 
-@kernel
-def _correlate(cepstra: np.ndarray, taps: np.ndarray, out: np.ndarray) -> None:
-    for index in range(len(taps)):
-        tap = taps[index]
-        if tap != 0:
-            for t in range(len(out)):
-                source = cepstra[min(max(t + index - len(taps) // 2, 0), len(cepstra) - 1)]
-                for column in range(len(source)):
-                    out[t, column] += tap * source[column]
+    @classmethod
+    def of(cls, blocks: Sequence[Block], skipped: int = 0, loops: bool = False) -> "Stacking":
+        offsets = np.array([offset for block in blocks for offset in block])
+        weights = np.array([weight for block in blocks for weight in block.values()], np.float32)
+        return cls(offsets, weights, np.cumsum([len(block) for block in blocks]), skipped, loops)
+
+    def apply(self, cepstra: np.ndarray, stride: int = 1) -> np.ndarray:
+        """The features of every `stride`th frame."""
+        out = _with_spare_room(-(-len(cepstra) // stride), len(self.ends) * cepstra.shape[1] - self.skipped)
+        _stack(_spacious_copy(cepstra), self, stride, out)
+        return out
 
 
 @kernel
-def _stack(cepstra: np.ndarray, deltas: np.ndarray, shift: int, out: np.ndarray) -> None:
-    width = cepstra.shape[1]
-    for t in range(len(out)):
-        for block in range(out.shape[1] // width):
-            source = deltas[t + (block - 1) * shift] if block else cepstra[t]
-            target = out[t, block * width :]
-            for column in range(width):
-                target[column] = source[column]
+def _stack(cepstra: np.ndarray, stacking: Stacking, stride: int, out: np.ndarray) -> None:
+    frames, width = cepstra.shape
+    for row in range(len(out)):
+        first = 0
+        for block in range(len(stacking.ends)):
+            for column in range(0 if block else stacking.skipped, width, LANES):
+                total = simd.splat(0.0)
+                for term in range(first, stacking.ends[block]):
+                    t = max(row * stride + stacking.offsets[term], 0)
+                    if t >= frames:
+                        t = t % frames if stacking.loops else frames - 1
+                    total = fma(load(cepstra, t * width + column), stacking.weights[term], total)
+                store(out[row], block * width + column - stacking.skipped, total)
+            first = stacking.ends[block]
 
 
 def standardise(features: np.ndarray) -> None:

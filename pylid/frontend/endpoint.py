@@ -47,25 +47,18 @@ class EnergyEndpointer:
 def detect_speech(samples: np.ndarray) -> np.ndarray:
     """A flag for each of Kaldi's frames of 8 kHz samples: whether it is speech."""
     frames = FRAMING.count_frames(len(samples))
-    voiced, active, tones = np.zeros((3, frames), bool)
+    voiced, active, tonal, tones = np.zeros((4, frames), bool)
     peak = max(samples.max(), -samples.min()) if frames else 0
     if peak < SMALLEST_PEAK:
         return voiced
     bands, peaks = _measure(samples if QUIET_PEAK < peak <= 1 else samples / peak)
     level = np.empty(frames, np.float32)
-    _rise_over_background(
-        bands, aligned_zeros(frames + 2 * BACKGROUND_FRAMES, LANES, cleared=False), active, level
-    )
-    _find_tones(peaks, active, np.zeros(frames, bool), tones)
-    _find_bursts(bands, active, tones)
-    active &= ~tones
+    background = aligned_zeros(frames + 2 * BACKGROUND_FRAMES, LANES, cleared=False)
+    _find_sounds(bands, peaks, background, level, active, tonal, tones)
     if len(loud := np.sort(level[active])):
         active &= level > loud[len(loud) * 9 // 10] - RANGE_DB
-    return (
-        voiced & ~tones
-        if _mark_segments(bands, active, voiced) >= SHORTEST_SPEECH
-        else np.zeros(frames, bool)
-    )
+    has_speech = _mark_segments(bands, active, voiced) >= SHORTEST_SPEECH
+    return voiced & ~tones if has_speech else np.zeros(frames, bool)
 
 
 def find_speech(samples: np.ndarray) -> np.ndarray:
@@ -86,7 +79,25 @@ def _measure(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         bands.append(apply_filters(spectra, _band_filters()))
         peaks.append(np.empty((3, spectra.energy.size), np.float32))
         _two_peaks(spectra.power, peaks[-1])
-    return np.concatenate(bands), np.concatenate(peaks, axis=1)
+    return (bands[0], peaks[0]) if len(bands) == 1 else (np.concatenate(bands), np.concatenate(peaks, axis=1))
+
+
+@kernel
+def _find_sounds(
+    bands: np.ndarray,
+    peaks: np.ndarray,
+    background: np.ndarray,
+    level: np.ndarray,
+    active: np.ndarray,
+    tonal: np.ndarray,
+    tones: np.ndarray,
+) -> None:
+    """Flag as active what rises over the background, and is neither a tone nor a burst of noise."""
+    _rise_over_background(bands, background, active, level)
+    _find_tones(peaks, active, tonal, tones)
+    _find_bursts(bands, active, tones)
+    for t in range(len(active)):
+        active[t] &= not tones[t]
 
 
 def _next_stretch(flags: np.ndarray, at: int, shortest: int, gap: int) -> tuple[int, int]:
@@ -114,7 +125,6 @@ def _mark_segments(bands: np.ndarray, active: np.ndarray, voiced: np.ndarray) ->
     return kept
 
 
-@kernel
 def _find_tones(peaks: np.ndarray, active: np.ndarray, tonal: np.ndarray, tones: np.ndarray) -> None:
     """Tonal stretches that are long (ringing, holding), and sounds that are mostly tonal (keys, beeps)."""
     power, share, pitch = peaks[0], peaks[1], peaks[2]
@@ -137,7 +147,6 @@ def _find_tones(peaks: np.ndarray, active: np.ndarray, tonal: np.ndarray, tones:
             tones[start:end] = True
 
 
-@kernel
 def _find_bursts(bands: np.ndarray, active: np.ndarray, bursts: np.ndarray) -> None:
     """Sounds too short to be background whose spectrum stands still, however close to speech they are."""
     end = 0
@@ -162,10 +171,8 @@ def _two_peaks(power: np.ndarray, out: np.ndarray) -> None:
             peak = simd.where_above(_distance(first_at, k), PEAK_BINS, load(spectrum, k * LANES), 0.0)
             second_at, second = simd.where_above(peak, second, k, second_at), simd.maximum(peak, second)
         for k in range(first_bin - PEAK_BINS, last_bin + PEAK_BINS):
-            value, distance = (
-                load(spectrum, k * LANES),
-                simd.minimum(_distance(first_at, k), _distance(second_at, k)),
-            )
+            value = load(spectrum, k * LANES)
+            distance = simd.minimum(_distance(first_at, k), _distance(second_at, k))
             in_peak = simd.where_above(distance, PEAK_BINS, 0.0, value)
             total, weight, moment = total + value, weight + in_peak, simd.fma(in_peak, k, moment)
         store(out[0], block * LANES, total)
@@ -177,7 +184,6 @@ def _distance(bins: simd.Vector, k: int) -> simd.Vector:
     return simd.maximum(bins - k, k - bins)
 
 
-@kernel
 def _rise_over_background(
     bands: np.ndarray, background: np.ndarray, active: np.ndarray, level: np.ndarray
 ) -> None:
@@ -193,20 +199,12 @@ def _rise_over_background(
     step = 1
     while step < reach:
         for t in range(len(background) - step):
-            store(
-                background,
-                t * LANES,
-                simd.minimum(load(background, t * LANES), load(background, (t + step) * LANES)),
-            )
+            store(background[t], 0, simd.minimum(load(background[t], 0), load(background[t + step], 0)))
         step *= 2
     while step > 1:
         step //= 2
         for t in range(len(background) - 1, step - 1, -1):
-            store(
-                background,
-                t * LANES,
-                simd.maximum(load(background, t * LANES), load(background, (t - step) * LANES)),
-            )
+            store(background[t], 0, simd.maximum(load(background[t], 0), load(background[t - step], 0)))
     for t in range(frames):
         levels = load(bands, t * LANES)
         active[t] = simd.sum_lanes(levels - load(background, (t + reach) * LANES)) / LANES > RISE_DB

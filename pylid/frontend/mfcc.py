@@ -98,16 +98,18 @@ def _cepstral_filters(settings: Mfcc, warp: float) -> Filters:
 
 def apply_filters(spectra: Spectra, filters: Filters) -> np.ndarray:
     """(frames, outputs)."""
-    out = np.empty((spectra.frames, len(filters.transform)), np.float32)
-    _filter(spectra.power, filters, aligned_zeros(len(filters.weights) + 1, LANES), out)
-    return out
+    outputs = len(filters.transform)
+    out = np.empty((len(spectra.power) * LANES + LANES, outputs), np.float32)  # the last vector overhangs
+    work = aligned_zeros(3, max(len(filters.weights), LANES), LANES, cleared=False)
+    _filter(spectra.power, filters, work, out)
+    return out[: spectra.frames]
 
 
 def cepstra(chunks: Iterable[Spectra], settings: Mfcc, warp: float = 1.0) -> np.ndarray:
     """(frames, num_ceps) from power spectra, which VTLN computes once for all warps."""
-    parts = [np.empty((0, settings.num_ceps), np.float32)]
+    parts, filters = [np.empty((0, settings.num_ceps), np.float32)], _cepstral_filters(settings, warp)
     for spectra in chunks:
-        parts.append(apply_filters(spectra, _cepstral_filters(settings, warp)))
+        parts.append(apply_filters(spectra, filters))
         if settings.use_energy:
             floor = max(settings.energy_floor, SMALLEST_ENERGY)
             parts[-1][:, 0] = np.log(np.maximum(spectra.energy.ravel()[: spectra.frames], floor))
@@ -119,20 +121,20 @@ def compute_mfcc(samples: np.ndarray, settings: Mfcc, warp: float = 1.0) -> np.n
 
 
 @kernel
-def _filter(power: np.ndarray, filters: Filters, logs: np.ndarray, out: np.ndarray) -> None:
-    count = len(filters.weights)
-    lanes = logs[count]
+def _filter(power: np.ndarray, filters: Filters, work: np.ndarray, out: np.ndarray) -> None:
+    logs, tile, spare = work[0], work[1], work[2]
+    outputs, count = filters.transform.shape
     for block in range(len(power)):
         for index in range(count):
             weights, energy = filters.weights[index], simd.splat(filters.floor)
             for k in range(max(filters.spans[index, 0], 0), filters.spans[index, 1]):
                 energy = fma(load(power[block], k * LANES), weights[k], energy)
             store(logs, index * LANES, simd.log(simd.maximum(energy, SMALLEST_ENERGY)))
-        rows = out[block * LANES : (block + 1) * LANES]
-        for output in range(len(filters.transform)):
-            total = simd.splat(0.0)
-            for index in range(count):
-                total = fma(load(logs, index * LANES), filters.transform[output, index], total)
-            store(lanes, 0, total)
-            for lane in range(len(rows)):
-                rows[lane, output] = lanes[lane]
+        # The last columns come first: what their vectors spill into the next row is then overwritten.
+        for first in range((outputs - 1) // LANES * LANES, -1, -LANES):
+            for output in range(first, min(first + LANES, outputs)):
+                total = simd.splat(0.0)
+                for index in range(count):
+                    total = fma(load(logs, index * LANES), filters.transform[output, index], total)
+                store(tile, (output - first) * LANES, total)
+            simd.transpose(tile, 0, LANES, out[block * LANES], first, outputs, spare)

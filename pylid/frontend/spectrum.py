@@ -66,7 +66,7 @@ class _Plan(NamedTuple):
     preemphasis: float
     dc_weight: float
     window: np.ndarray
-    slots: np.ndarray  # where each sample of a frame goes in the FFT's bit-reversed input
+    slots: np.ndarray  # where each sample of a padded frame goes in the FFT's bit-reversed input
     cosines: np.ndarray
     sines: np.ndarray
 
@@ -76,7 +76,7 @@ def _plan(framing: Framing) -> _Plan:
     size, hop = framing.fft_size, framing.hop
     if size < 8:
         raise PylidError(f"a frame of {framing.length} samples is too short; raise --frame-length")
-    sample, bits = np.arange(framing.length), size.bit_length() - 2
+    sample, bits = np.arange(size), size.bit_length() - 2
     reversed_pairs = sum((sample // 2 >> bit & 1) << (bits - 1 - bit) for bit in range(bits))
     angles = -2 * np.pi * np.arange(size // 2 + 1) / size
     return _Plan(
@@ -95,8 +95,8 @@ def power_spectra(samples: np.ndarray, framing: Framing) -> Iterator[Spectra]:
     plan, total = _plan(framing), framing.count_frames(len(samples))
     samples = np.ascontiguousarray(samples, np.float32)
     lead = 0 if framing.snip_edges else framing.length // 2 - framing.hop // 2
-    transposed = aligned_zeros(simd.round_up(framing.length, LANES), LANES, cleared=False)
-    work = aligned_zeros(max(framing.fft_size, LANES), LANES, cleared=False)[: framing.fft_size]
+    transposed, work = aligned_zeros(2, max(framing.fft_size, LANES), LANES, cleared=False)
+    transposed, work = transposed[: simd.round_up(framing.length, LANES)], work[: framing.fft_size]
     for first in range(0, total, CHUNK_FRAMES):
         frames = min(CHUNK_FRAMES, total - first)
         blocks = -(-frames // LANES)
@@ -133,19 +133,21 @@ def _transpose(samples: np.ndarray, start: int, hop: int, out: np.ndarray, spare
 
 
 def _window(transposed: np.ndarray, plan: _Plan, work: np.ndarray, energy_out: np.ndarray) -> None:
-    zero = mean = energy = simd.splat(0.0)
-    for n in range(len(plan.slots)):
-        mean += load(transposed, n * LANES)
-    mean *= plan.dc_weight
-    for row in range(len(work)):
-        store(work, row * LANES, zero)
+    # The sums take turns, so that no addition waits for the one before it.
+    zero = sum0 = sum1 = sum2 = sum3 = simd.splat(0.0)
+    for n in range(len(plan.window)):
+        sum0, sum1, sum2, sum3 = sum1, sum2, sum3, sum0 + load(transposed, n * LANES)
+    mean = (sum0 + sum1 + sum2 + sum3) * plan.dc_weight
     previous = load(transposed, 0) - mean
-    for n in range(len(plan.slots)):
+    sum0 = sum1 = zero
+    for n in range(len(plan.window)):
         current = load(transposed, n * LANES) - mean
-        energy = fma(current, current, energy)
+        sum0, sum1 = sum1, fma(current, current, sum0)
         store(work, plan.slots[n], fma(previous, -plan.preemphasis, current) * plan.window[n])
         previous = current
-    store(energy_out, 0, energy * (INT16_SCALE * INT16_SCALE))
+    for slot in plan.slots[len(plan.window) :]:
+        store(work, slot, zero)
+    store(energy_out, 0, (sum0 + sum1) * (INT16_SCALE * INT16_SCALE))
 
 
 def _complex_fft(work: np.ndarray, plan: _Plan) -> None:

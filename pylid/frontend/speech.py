@@ -8,6 +8,7 @@ import numpy as np
 from pylid.frontend.spectrum import Framing
 from pylid.native import simd
 from pylid.native.kernel import kernel
+from pylid.native.simd import LANES, load, store
 
 RATE, WIDE_RATE = 8000, 16000
 FRAMING = Framing()
@@ -61,35 +62,59 @@ def sample_spans(voiced: np.ndarray) -> np.ndarray:
 
 def select_speech(samples: np.ndarray, voiced: np.ndarray, wide: np.ndarray | None = None) -> Speech:
     """The frames that `voiced` flags, at a fixed level."""
-    spans = [_anchored(samples, start, end) for start, end in sample_spans(voiced).tolist()]
-    joined = np.concatenate([samples[:0], *(samples[start:end] for start, end in spans)], dtype=np.float32)
-    onsets = np.zeros(len(joined) // HOP, bool)
-    onsets[np.cumsum([0, *((end - start) // HOP for start, end in spans)])[:-1]] = True
-    power = _power(joined) if spans else 0.0
-    gain = np.float32(SPEECH_RMS / np.sqrt(power) if power else 1)
-    joined *= gain
+    samples, spans = np.ascontiguousarray(samples, np.float32), sample_spans(voiced)
+    if len(voiced) > FRAMING.count_frames(len(samples)):
+        raise ValueError("there are more flags than frames")
+    onsets = np.zeros(np.count_nonzero(voiced), bool)
+    joined = np.empty(len(onsets) * HOP, np.float32)
+    gain = np.float32(_join_spans(samples, spans, joined, onsets))
     if wide is not None:
         wide = gain * np.concatenate([wide[:0], *(wide[2 * start : 2 * end] for start, end in spans)])
     return Speech(joined, onsets, wide)
 
 
-def _anchored(samples: np.ndarray, start: int, end: int) -> tuple[int, int]:
-    """Move a segment by up to half a hop, so that its largest sample begins one.
+@kernel
+def _join_spans(samples: np.ndarray, spans: np.ndarray, joined: np.ndarray, onsets: np.ndarray) -> float:
+    """Anchor the spans in place, and copy them. Returns the gain that they were given."""
+    at = 0
+    for span in spans:
+        shift = _anchoring_shift(samples[span[0] : span[1]])
+        span[0], span[1], onsets[at // HOP] = span[0] + shift, span[1] + shift, True
+        for start in range(span[0], span[1], LANES):
+            store(joined, at, load(samples, start))
+            at += LANES
+    power = _power(joined) if at else 0.0
+    gain = SPEECH_RMS / np.sqrt(power) if power else 1.0
+    for start in range(0, at, LANES):
+        store(joined, start, load(joined, start) * gain)
+    return gain
+
+
+def _anchoring_shift(segment: np.ndarray) -> int:
+    """Moves a segment by up to half a hop, so that its largest sample begins one.
 
     Its frames then hold the same samples whatever came before it in the file.
     """
-    shift = (int(np.abs(samples[start:end]).argmax()) + HOP // 2) % HOP - HOP // 2
-    return start + shift, end + shift
+    largest, place = 0.0, 0
+    for start in range(0, len(segment), HOP):
+        sizes = simd.splat(0.0)
+        for offset in range(start, start + HOP, LANES):
+            sizes = simd.maximum(sizes, simd.maximum(load(segment, offset), 0.0 - load(segment, offset)))
+        if simd.max_lanes(sizes) > largest:
+            largest, place = simd.max_lanes(sizes), start
+    hop, within = segment[place:], 0
+    while within < HOP - 1 and abs(hop[within]) < largest:
+        within += 1
+    return (within + HOP // 2) % HOP - HOP // 2
 
 
-@kernel
 def _power(samples: np.ndarray) -> float:
     """The mean power about each hop's own mean, which an offset or a rumble does not raise."""
     total = 0.0
     for start in range(0, len(samples), HOP):
         sums = squares = simd.splat(0.0)
-        for offset in range(start, start + HOP, simd.LANES):
-            values = simd.load(samples, offset) - samples[start]
+        for offset in range(start, start + HOP, LANES):
+            values = load(samples, offset) - samples[start]
             sums, squares = sums + values, simd.fma(values, values, squares)
         total += simd.sum_lanes(squares) - np.float64(simd.sum_lanes(sums)) ** 2 / HOP
     return max(total, 0.0) / len(samples)

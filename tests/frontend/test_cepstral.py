@@ -43,21 +43,42 @@ def test_spectra_match_numpys(rate, length, shift, snip, count):
         np.testing.assert_allclose(np.vstack(ours), twin, atol=1e-5 * twin.max())
 
 
-@given(st.integers(1, 40), st.integers(1, 9), st.integers(1, 3), st.integers(1, 4), st.integers(1, 7))
-def test_sdc_is_the_papers(length, n, d, p, k):
+@given(
+    st.integers(1, 40),
+    st.integers(1, 35),
+    st.integers(1, 3),
+    st.integers(1, 4),
+    st.integers(1, 7),
+    st.booleans(),
+)
+def test_sdc_is_the_papers(length, n, d, p, k, loops):
     cepstra = np.random.default_rng(0).standard_normal((length, n)).astype(np.float32)
 
     def c(t):
-        return cepstra[np.clip(t, 0, length - 1)]
+        return cepstra[max(t, 0) % length if loops else np.clip(t, 0, length - 1)]
 
     twin = [np.r_[c(t), *(c(t + i * p + d) - c(t + i * p - d) for i in range(k))] for t in range(length)]
-    np.testing.assert_allclose(
-        dynamics.shifted_deltas(cepstra, dynamics.difference_taps(d), p, k), twin, atol=1e-6
-    )
+    stacking = dynamics.Stacking.of(dynamics.shifted_deltas(dynamics.difference_taps(d), p, k), loops=loops)
+    np.testing.assert_allclose(stacking.apply(cepstra), twin, atol=1e-6)
+    np.testing.assert_allclose(stacking.apply(cepstra, 3), twin[::3], atol=1e-6)
 
 
-def test_rasta_is_the_primed_filter_and_removes_a_channel():
-    cepstra = np.random.default_rng(0).standard_normal((60, 3)).astype(np.float32)
+@given(st.integers(1, 40), st.integers(2, 20), st.integers(0, 1))
+def test_double_deltas_are_regressions(length, n, skipped):
+    cepstra = np.random.default_rng(0).standard_normal((length, n)).astype(np.float32)
+
+    def slope(values):
+        return (values[3:-1] - values[1:-3] + 2 * (values[4:] - values[:-4])) / 10
+
+    deltas = slope(np.pad(cepstra, ((4, 4), (0, 0)), "edge"))
+    twin = np.c_[cepstra[:, skipped:], deltas[2:-2], slope(deltas)]
+    stacking = dynamics.Stacking.of(dynamics.double_deltas(), skipped)
+    np.testing.assert_allclose(stacking.apply(cepstra), twin, atol=1e-6)
+
+
+@pytest.mark.parametrize("width", [3, 16, 23])
+def test_rasta_is_the_primed_filter_and_removes_a_channel(width):
+    cepstra = np.random.default_rng(0).standard_normal((60, width)).astype(np.float32)
     twin = lfilter(dynamics.RASTA_NUMERATOR, [1, -0.98], cepstra - cepstra.mean(axis=0), axis=0)
     np.testing.assert_allclose(dynamics.rasta(cepstra, 0.98), twin, atol=1e-5)
     np.testing.assert_allclose(dynamics.rasta(cepstra + 80, 0.98), twin, atol=1e-4)
@@ -103,15 +124,13 @@ def test_vtln_recovers_a_known_warp():
         )
 
     vtln, _ = train_vtln([warped(seed) for seed in range(30)])
-    for tract in (
-        0.9,
-        1.0,
-        1.12,
-    ):  # formants that are 12% higher need the filters 12% higher: a warp of 1 / 1.12
+    # Formants that are 12% higher need the filters 12% higher: a warp of 1 / 1.12.
+    for tract in (0.9, 1.0, 1.12):
         assert np.median([vtln.best_warp(warped(seed, tract)) for seed in range(50, 55)]) == pytest.approx(
             1 / tract, abs=0.03
         )
     expected = warped(50, 1.12)(vtln.best_warp(warped(50, 1.12)))
+    dynamics.standardise(expected)
     assert (replace(extractor, vtln=vtln).extract(speech(50, 1.12)) == expected).all()
 
 
