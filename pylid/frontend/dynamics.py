@@ -109,17 +109,17 @@ class Stacking(NamedTuple):
 def _stack(cepstra: np.ndarray, stacking: Stacking, stride: int, out: np.ndarray) -> None:
     frames, width = cepstra.shape
     for row in range(len(out)):
-        first = 0
+        term = 0
         for block in range(len(stacking.ends)):
+            first, term = term, stacking.ends[block]
             for column in range(0 if block else stacking.skipped, width, LANES):
                 total = simd.splat(0.0)
-                for term in range(first, stacking.ends[block]):
-                    t = max(row * stride + stacking.offsets[term], 0)
-                    if t >= frames:
-                        t = t % frames if stacking.loops else frames - 1
-                    total = fma(load(cepstra, t * width + column), stacking.weights[term], total)
+                for each in range(np.uint64(first), np.uint64(term)):
+                    t = row * stride + stacking.offsets[each]
+                    if np.uint64(t) >= np.uint64(frames):
+                        t = 0 if t < 0 else t % frames if stacking.loops else frames - 1
+                    total = fma(load(cepstra, t * width + column), stacking.weights[each], total)
                 store(out[row], block * width + column - stacking.skipped, total)
-            first = stacking.ends[block]
 
 
 def standardise(features: np.ndarray) -> None:

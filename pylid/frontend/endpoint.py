@@ -11,7 +11,7 @@ import numpy as np
 
 from pylid.frontend.mfcc import Filters, apply_filters, make_filters
 from pylid.frontend.spectrum import power_spectra
-from pylid.frontend.speech import FRAMING, sample_spans
+from pylid.frontend.speech import FRAMING, peak_size, sample_spans
 from pylid.native import simd
 from pylid.native.kernel import aligned_zeros, kernel
 from pylid.native.simd import LANES, load, store
@@ -48,7 +48,8 @@ def detect_speech(samples: np.ndarray) -> np.ndarray:
     """A flag for each of Kaldi's frames of 8 kHz samples: whether it is speech."""
     frames = FRAMING.count_frames(len(samples))
     voiced, active, tonal, tones = np.zeros((4, frames), bool)
-    peak = max(samples.max(), -samples.min()) if frames else 0
+    samples = np.ascontiguousarray(samples, np.float32)
+    peak = peak_size(samples) if frames else 0
     if peak < SMALLEST_PEAK:
         return voiced
     bands, peaks = _measure(samples if QUIET_PEAK < peak <= 1 else samples / peak)

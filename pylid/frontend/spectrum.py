@@ -35,15 +35,15 @@ class Framing:
     window_type: str = setting("povey", "the window", choices=tuple(WINDOWS))
     snip_edges: bool = setting(True, "keep only whole frames; if false, mirror the signal at its ends")
 
-    @property
+    @functools.cached_property
     def length(self) -> int:
         return int(self.sample_frequency * 0.001 * self.frame_length)
 
-    @property
+    @functools.cached_property
     def hop(self) -> int:
         return int(self.sample_frequency * 0.001 * self.frame_shift)
 
-    @property
+    @functools.cached_property
     def fft_size(self) -> int:
         return 1 << (self.length - 1).bit_length()
 
@@ -62,29 +62,32 @@ class Spectra(NamedTuple):
 
 
 class _Plan(NamedTuple):
+    length: int
     hop: int
     preemphasis: float
     dc_weight: float
-    window: np.ndarray
-    slots: np.ndarray  # where each sample of a padded frame goes in the FFT's bit-reversed input
+    sources: np.ndarray  # the first of the two samples in each point of the FFT's bit-reversed input
+    window: np.ndarray  # in that order, and 0 for the padding
     cosines: np.ndarray
     sines: np.ndarray
 
 
 @functools.cache
 def _plan(framing: Framing) -> _Plan:
-    size, hop = framing.fft_size, framing.hop
+    size, length = framing.fft_size, framing.length
     if size < 8:
-        raise PylidError(f"a frame of {framing.length} samples is too short; raise --frame-length")
-    sample, bits = np.arange(size), size.bit_length() - 2
-    reversed_pairs = sum((sample // 2 >> bit & 1) << (bits - 1 - bit) for bit in range(bits))
+        raise PylidError(f"a frame of {length} samples is too short; raise --frame-length")
+    point, bits = np.arange(size // 2), size.bit_length() - 2
+    sources = 2 * sum((point >> bit & 1) << (bits - 1 - bit) for bit in range(bits))
+    window = np.pad(INT16_SCALE * WINDOWS[framing.window_type](length), (0, size - length))
     angles = -2 * np.pi * np.arange(size // 2 + 1) / size
     return _Plan(
-        hop,
+        length,
+        framing.hop,
         float(framing.preemphasis_coefficient),
-        framing.remove_dc_offset / framing.length,
-        (INT16_SCALE * WINDOWS[framing.window_type](framing.length)).astype(np.float32),
-        (2 * reversed_pairs + sample % 2) * LANES,
+        framing.remove_dc_offset / length,
+        np.where(sources < length, sources, 0),
+        window[np.add.outer(sources, (0, 1))].ravel().astype(np.float32),
         np.cos(angles).astype(np.float32),
         np.sin(angles).astype(np.float32),
     )
@@ -112,8 +115,7 @@ def _fill_spectra(
 ) -> None:
     for block in range(len(out.power)):
         _transpose(samples, start + block * LANES * plan.hop, plan.hop, transposed, work)
-        _window(transposed, plan, work, out.energy[block])
-        _complex_fft(work, plan)
+        _complex_fft(transposed, plan, _measure(transposed, plan, out.energy[block]), work)
         _real_power(work, plan, out.power[block])
 
 
@@ -132,32 +134,40 @@ def _transpose(samples: np.ndarray, start: int, hop: int, out: np.ndarray, spare
             out[n, lane] = samples[index]
 
 
-def _window(transposed: np.ndarray, plan: _Plan, work: np.ndarray, energy_out: np.ndarray) -> None:
-    # The sums take turns, so that no addition waits for the one before it.
-    zero = sum0 = sum1 = sum2 = sum3 = simd.splat(0.0)
-    for n in range(len(plan.window)):
-        sum0, sum1, sum2, sum3 = sum1, sum2, sum3, sum0 + load(transposed, n * LANES)
-    mean = (sum0 + sum1 + sum2 + sum3) * plan.dc_weight
-    previous = load(transposed, 0) - mean
-    sum0 = sum1 = zero
-    for n in range(len(plan.window)):
-        current = load(transposed, n * LANES) - mean
-        sum0, sum1 = sum1, fma(current, current, sum0)
-        store(work, plan.slots[n], fma(previous, -plan.preemphasis, current) * plan.window[n])
-        previous = current
-    for slot in plan.slots[len(plan.window) :]:
-        store(work, slot, zero)
-    store(energy_out, 0, (sum0 + sum1) * (INT16_SCALE * INT16_SCALE))
+def _measure(transposed: np.ndarray, plan: _Plan, energy_out: np.ndarray) -> simd.Vector:
+    """Write the frames' energy, and return what is taken off as their offset."""
+    origin = load(transposed, 0) * (plan.dc_weight * plan.length)  # near the mean, so that little cancels
+    sums = squares = other_sums = other_squares = simd.splat(0.0)  # two chains hide an addition's latency
+    for n in range(0, plan.length - 1, 2):
+        value, other = load(transposed, n * LANES) - origin, load(transposed, (n + 1) * LANES) - origin
+        sums, squares = sums + value, fma(value, value, squares)
+        other_sums, other_squares = other_sums + other, fma(other, other, other_squares)
+    last = (load(transposed, (plan.length - 1) * LANES) - origin) * (plan.length % 2)
+    sums, squares = sums + other_sums + last, fma(last, last, squares + other_squares)
+    store(energy_out, 0, (squares - sums * sums * plan.dc_weight) * (INT16_SCALE * INT16_SCALE))
+    return fma(sums, plan.dc_weight, origin)
 
 
-def _complex_fft(work: np.ndarray, plan: _Plan) -> None:
-    """In place. Even rows are real parts and odd rows imaginary. A pass does two radix-2 steps."""
-    points, span = len(work) // 2, 1
-    if simd.lowest_bit(points) % 2:
-        for at in range(0, points, 2):
-            first, second = _get(work, at), _get(work, at + 1)
-            _put_sum_and_difference(work, at, 1, first, second)
-        span = 2
+def _windowed(transposed: np.ndarray, plan: _Plan, mean: simd.Vector, point: int) -> Complex:
+    """Two samples, pre-emphasised and windowed, as one point of the FFT's input."""
+    n = plan.sources[point]
+    before = load(transposed, max(n - 1, 0) * LANES) - mean
+    even, odd = load(transposed, n * LANES) - mean, load(transposed, (n + 1) * LANES) - mean
+    return (
+        fma(before, -plan.preemphasis, even) * plan.window[2 * point],
+        fma(even, -plan.preemphasis, odd) * plan.window[2 * point + 1],
+    )
+
+
+def _complex_fft(transposed: np.ndarray, plan: _Plan, mean: simd.Vector, work: np.ndarray) -> None:
+    """Even rows of `work` are real parts and odd rows imaginary. A pass does two radix-2 steps."""
+    points, span = len(work) // 2, 1 + simd.lowest_bit(len(work) // 2) % 2
+    for at in range(0, points, 2):
+        first, second = _windowed(transposed, plan, mean, at), _windowed(transposed, plan, mean, at + 1)
+        if span == 2:  # an odd number of steps
+            first, second = _butterfly(first, second)
+        _put(work, at, first)
+        _put(work, at + 1, second)
     while span < points:
         for k in range(span):
             angle = k * (points // (2 * span))
@@ -188,12 +198,15 @@ def _butterfly(a: Complex, b: Complex) -> tuple[Complex, Complex]:
     return (a[0] + b[0], a[1] + b[1]), (a[0] - b[0], a[1] - b[1])
 
 
+def _put(work: np.ndarray, point: int, value: Complex) -> None:
+    store(work, 2 * point * LANES, value[0])
+    store(work, (2 * point + 1) * LANES, value[1])
+
+
 def _put_sum_and_difference(work: np.ndarray, point: int, apart: int, a: Complex, b: Complex) -> None:
     total, difference = _butterfly(a, b)
-    store(work, 2 * point * LANES, total[0])
-    store(work, (2 * point + 1) * LANES, total[1])
-    store(work, 2 * (point + apart) * LANES, difference[0])
-    store(work, (2 * (point + apart) + 1) * LANES, difference[1])
+    _put(work, point, total)
+    _put(work, point + apart, difference)
 
 
 def _real_power(work: np.ndarray, plan: _Plan, power: np.ndarray) -> None:

@@ -95,17 +95,26 @@ def _anchoring_shift(segment: np.ndarray) -> int:
 
     Its frames then hold the same samples whatever came before it in the file.
     """
-    largest, place = 0.0, 0
-    for start in range(0, len(segment), HOP):
-        sizes = simd.splat(0.0)
-        for offset in range(start, start + HOP, LANES):
-            sizes = simd.maximum(sizes, simd.maximum(load(segment, offset), 0.0 - load(segment, offset)))
-        if simd.max_lanes(sizes) > largest:
-            largest, place = simd.max_lanes(sizes), start
-    hop, within = segment[place:], 0
-    while within < HOP - 1 and abs(hop[within]) < largest:
-        within += 1
-    return (within + HOP // 2) % HOP - HOP // 2
+    largest, place = _peak_size(segment), 0
+    while place < len(segment) - HOP and _peak_size(segment[place : place + HOP]) < largest:
+        place += HOP
+    while place < len(segment) - 1 and abs(segment[place]) < largest:
+        place += 1
+    return (place + HOP // 2) % HOP - HOP // 2
+
+
+def _peak_size(samples: np.ndarray) -> float:
+    """The largest absolute value of LANES samples or more."""
+    highest = lowest = load(samples, len(samples) - LANES)
+    for start in range(0, len(samples) - LANES, LANES):
+        highest, lowest = (
+            simd.maximum(highest, load(samples, start)),
+            simd.minimum(lowest, load(samples, start)),
+        )
+    return simd.max_lanes(simd.maximum(highest, 0.0 - lowest))
+
+
+peak_size = kernel(_peak_size)
 
 
 def _power(samples: np.ndarray) -> float:

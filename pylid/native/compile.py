@@ -14,7 +14,6 @@ from numba.extending import intrinsic, register_jitable
 from numba.np.arrayobj import populate_array
 
 from pylid.native import simd_codegen
-from pylid.native.kernel import ENTRY_POINT
 
 # Without Numba's runtime, taking a row of an array counts no references.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "fastmath": {"contract"}}
@@ -22,8 +21,10 @@ DATA_OFFSET, SHAPE_OFFSET = 0, 16  # in a PyArrayObject, after the header of eve
 _registered: set[FunctionType] = set()
 
 
-def compile_kernel(functions: list[FunctionType], signature: Any, machine: Any, wide: bool) -> bytes:
-    """`functions` is the kernel, then all that it calls."""
+def compile_kernel(
+    name: str, functions: list[FunctionType], signature: Any, machine: Any, wide: bool
+) -> bytes:
+    """`functions` is the kernel, then all that it calls. `name` becomes its symbol."""
     simd_codegen.target["wide"] = wide
     for function in set(functions) - _registered - simd_codegen.PRIMITIVES:
         register_jitable(forceinline=True, **OPTIONS)(function)
@@ -37,9 +38,9 @@ def compile_kernel(functions: list[FunctionType], signature: Any, machine: Any, 
     entry = numba.cfunc(types.float64(types.CPointer(types.int64)), **OPTIONS)(scope["entry"])
 
     module = llvm.parse_assembly(entry.inspect_llvm())
-    module.get_function(entry.native_name).name = ENTRY_POINT
+    module.get_function(entry.native_name).name = name
     for symbol in module.functions:
-        if not symbol.is_declaration and symbol.name != ENTRY_POINT:
+        if not symbol.is_declaration and symbol.name != name:
             symbol.linkage = "internal"
     builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=1))
     builder.getModulePassManager().run(module, builder)
@@ -54,7 +55,7 @@ def _in_libm(name: str) -> bool:
 
 
 def _unpacking(kind: Any, positions: Iterator[int], scope: dict[str, Any]) -> str:
-    """The expression that rebuilds one argument from the words that `kernel._flatten` wrote."""
+    """The expression that rebuilds one argument from the words that `calling.make_caller` packs."""
     head, detail = kind
     if isinstance(head, np.dtype):
         return f"array_at(words[{next(positions)}], {(0,) * detail}, np.{head.name})"

@@ -13,7 +13,6 @@ import functools
 import hashlib
 import math
 import os
-import struct
 import sys
 import threading
 from collections.abc import Callable
@@ -24,44 +23,28 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 
 from pylid.native import cache
+from pylid.native.calling import make_caller, signature_of
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-ENTRY_POINT = "pylid_kernel"
 _loading = threading.Lock()
-_engines: list[Any] = []  # each owns the memory of a loaded kernel
 
 
 def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    variants: dict[Any, Callable[[bytes], Result]] = {}
+    callers: list[Callable[[Any], Any]] = []  # one for each signature that it has been given
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Result:
-        words: list[int] = []
-        signature = tuple([_flatten(argument, words) for argument in arguments])
-        if signature not in variants:
-            with _loading:
-                variants[signature] = variants.get(signature) or _load(function, signature)
-        return variants[signature](struct.pack(f"{len(words)}q", *words))
+        for caller in callers:
+            if (result := caller(arguments)) is not None:
+                return result
+        signature = signature_of(arguments)
+        with _loading:
+            new: Any = make_caller(signature, _load(function, signature[1]))
+        callers.append(new)
+        return new(arguments)
 
     return call  # type: ignore[return-value]
-
-
-def _flatten(argument: Any, words: list[int]) -> Any:
-    """Append an argument as 64-bit words, and return its type. `compile._unpacking` is the inverse."""
-    kind = type(argument)
-    if kind is np.ndarray and argument.flags.c_contiguous:
-        words.append(id(argument))  # the kernel reads its data pointer and shape: far quicker than `.ctypes`
-        return argument.dtype, argument.ndim
-    if isinstance(argument, tuple):
-        return kind, tuple([_flatten(field, words) for field in argument])
-    if isinstance(argument, (float, np.floating)):
-        words += struct.unpack("q", struct.pack("d", argument))
-        return float, None
-    if isinstance(argument, np.ndarray):
-        raise TypeError("kernels take plain C-contiguous arrays")
-    words.append(int(argument))
-    return int, None
 
 
 def _reachable(function: Any, found: dict[str, Any]) -> dict[str, Any]:
@@ -98,7 +81,9 @@ def _described(value: Any) -> Any:
     )
 
 
-def _load(function: Any, signature: Any) -> Any:
+@functools.cache
+def _target() -> tuple[Any, str, Any]:
+    """LLVM's machine, its features, and all that any kernel's code depends on."""
     import llvmlite
     import llvmlite.binding as llvm
 
@@ -110,26 +95,39 @@ def _load(function: Any, signature: Any) -> Any:
         "NUMBA_CPU_FEATURES", "" if chosen_cpu else llvm.get_host_cpu_features().flatten()
     )
     machine = llvm.Target.from_default_triple().create_target_machine(cpu, features, opt=3, jit=True)
-
-    used = _reachable(function, {})
-    functions = [value for value in used.values() if isinstance(value, FunctionType)]
-    # The loaded code, not its files: they may have been edited or upgraded since.
-    identity = (sys.platform, llvmlite.__version__, cpu, features, signature, tuple(used.items()))
-    digest = hashlib.sha256(repr(_described(identity)).encode())
-    for compiler in ("kernel.py", "compile.py", "simd_codegen.py"):
+    digest = hashlib.sha256(repr((sys.platform, llvmlite.__version__, cpu, features)).encode())
+    for compiler in ("kernel.py", "calling.py", "compile.py", "simd_codegen.py"):
         digest.update(Path(__file__).with_name(compiler).read_bytes())
+    return machine, features, digest
+
+
+@functools.cache
+def _engine() -> Any:
+    """Owns the memory of the loaded kernels."""
+    import llvmlite.binding as llvm
+
+    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target()[0])
+
+
+@functools.cache
+def _load(function: Any, signature: Any) -> Any:
+    import llvmlite.binding as llvm
+
+    machine, features, common = _target()
+    used, digest = _reachable(function, {}), common.copy()
+    # The loaded code, not its files: they may have been edited or upgraded since.
+    digest.update(repr(_described((signature, tuple(used.items())))).encode())
+    name = f"{function.__name__}_{digest.hexdigest()[:24]}"
 
     def build() -> bytes:
         from pylid.native.compile import compile_kernel
 
-        return compile_kernel(functions, signature, machine, wide="+avx512f" in features)
+        functions = [value for value in used.values() if isinstance(value, FunctionType)]
+        return compile_kernel(name, functions, signature, machine, wide="+avx512f" in features)
 
-    code = cache.fetch(f"{function.__name__}-{digest.hexdigest()[:24]}.kernel", build)
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
-    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
-    engine.finalize_object()
-    _engines.append(engine)
-    return ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_char_p)(engine.get_function_address(ENTRY_POINT))
+    _engine().add_object_file(llvm.ObjectFileRef.from_data(cache.fetch(f"{name}.kernel", build)))
+    _engine().finalize_object()
+    return ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_char_p)(_engine().get_function_address(name))
 
 
 def aligned_zeros(*shape: int, cleared: bool = True) -> np.ndarray:
