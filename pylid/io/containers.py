@@ -6,7 +6,7 @@ libsndfile reads most truncated files short without a word, so the lengths are c
 import os
 import re
 import struct
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pylid.errors import PylidError
 from pylid.io import mp3
@@ -25,14 +25,23 @@ KNOWN_HEADER = re.compile(
 OGG_PAGE_BYTES = 27 + 255 + 255 * 255
 
 
-@dataclass(frozen=True)
-class Header:
+class Pcm16(NamedTuple):
+    """Where the samples of a plain 16-bit WAV are."""
+
+    rate: int
+    channels: int
+    offset: int
+    frames: int
+
+
+class Header(NamedTuple):
     is_shorten: bool = False
     is_raw_alaw: bool = False
     is_chained: bool = False  # several streams in a row, of which libsndfile would read the first
     is_overlong: bool = False  # a streamed WAV that outgrew the stand-in for its length
     mp3_start: int | None = None  # of the frames, if their length is not truly stated
     zero_length_at: int = 0  # where a streamed WAV states a length of 0 for the audio that follows
+    pcm16: Pcm16 | None = None
 
 
 PLAIN = Header()
@@ -80,13 +89,15 @@ def _stated_size(head: bytes) -> int:
 def _inspect_chunks(name: str, descriptor: int, head: bytes, size: int) -> Header:
     """WAV and AIFF: chunks of a four-letter name and a length, padded to even sizes."""
     layout = ">4sI" if head[:4] in (b"RIFX", b"FORM") else "<4sI"
-    offset = 12
+    offset, coding = 12, b""
     for _ in range(MAX_CHUNKS):
         chunk = head[offset : offset + 8] if offset + 8 <= len(head) else os.pread(descriptor, 8, offset)
         if len(chunk) < 8:
             break
         kind, length = struct.unpack(layout, chunk)
         offset += 8
+        if kind == b"fmt " and head[:4] == b"RIFF" and length >= 16:
+            coding = head[offset : offset + 16]
         if kind in (b"data", b"SSND"):
             if head[:4] == b"RF64":
                 length = int.from_bytes(head[28:36], "little")
@@ -95,11 +106,17 @@ def _inspect_chunks(name: str, descriptor: int, head: bytes, size: int) -> Heade
             if any(length in lengths for lengths in UNKNOWN_LENGTHS):
                 return Header(is_overlong=kind == b"data" and size - offset > length)
             _check_size(name, length - length % 2, size - offset)
-            return PLAIN
+            return Header(pcm16=_as_pcm16(coding, offset, length))
         offset += length + length % 2
     if size < struct.unpack_from(layout, head)[1] + 8:
         raise truncated(name, "it ends before its audio begins")
     return PLAIN
+
+
+def _as_pcm16(coding: bytes, offset: int, length: int) -> Pcm16 | None:
+    tag, channels, rate, _, frame_bytes, bits = struct.unpack("<HHIIHH", coding.ljust(16, b"\0"))
+    is_plain = (tag, bits, frame_bytes) == (1, 16, 2 * channels) and channels and length
+    return Pcm16(rate, channels, offset, length // frame_bytes) if is_plain else None
 
 
 def _inspect_sphere(name: str, head: bytes, size: int) -> Header:

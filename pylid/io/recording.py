@@ -8,7 +8,7 @@ import tempfile
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import soundfile
@@ -39,6 +39,26 @@ class _Sound(soundfile.SoundFile):
     def seekable(self) -> bool:
         # Otherwise soundfile seeks after every read, which is slow and resets an MP3 decoder mid-stream.
         return False
+
+
+class _PlainWav:
+    """Stands in for a `_Sound`. libsndfile makes two dozen system calls to open a file, which for short
+    clips costs as much as their MFCCs."""
+
+    subtype = "PCM_16"
+
+    def __init__(self, file: IO[bytes], layout: containers.Pcm16) -> None:
+        self.samplerate, self.channels, self._offset, self.frames = layout
+        self._file = file
+        self.seek(0)
+
+    def seek(self, frame: int) -> int:
+        self._file.seek(self._offset + 2 * self.channels * frame)
+        return frame
+
+    def read(self, count: int, dtype: str, always_2d: bool) -> NDArray[np.int16]:
+        block = np.empty((count, self.channels), "<i2")
+        return block[: os.readv(self._file.fileno(), [block.data]) // (2 * self.channels)]
 
 
 class Recording:
@@ -132,9 +152,8 @@ class Recording:
             if seek_to is not None:
                 self._position = self._sound.seek(seek_to)
             if self._is_pcm16:  # libsndfile would convert it 8 kB and one system call at a time
-                block: Frames = np.multiply(
-                    self._sound.read(count, "int16", always_2d=True), np.float32(2**-15)
-                )
+                block: Frames = self._sound.read(count, "int16", always_2d=True).astype(np.float32)
+                block *= np.float32(2**-15)
             else:
                 block = self._sound.read(count, "float32", always_2d=True)
         except soundfile.LibsndfileError as error:
@@ -207,6 +226,9 @@ class Recording:
         self._decoder.close()
         self._history.clear()
         self._position, self._ended = 0, False
+        if self._header.pcm16:
+            self._sound: Any = _PlainWav(self._file, self._header.pcm16)
+            return
         self._file.seek(0)
         if self._header.is_chained or self._header.is_overlong:
             self._start_ffmpeg(

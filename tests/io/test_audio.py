@@ -317,3 +317,18 @@ def test_writing_clips_and_gsm_keeps_the_sound(tmp_path):
 def test_data_directories_import_no_decoder():
     script = "import sys, pylid.io.datadir; print({'numpy', 'soundfile', 'soxr'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
+
+
+@given(st.integers(1, 5), st.integers(1, 70_000), st.integers(0, 5000), st.floats(0, 0.9))
+def test_plain_wav_is_read_as_libsndfile_reads_it(tmp_path_factory, channels, frames, junk, start):
+    path = tmp_path_factory.mktemp("wav") / "a.wav"
+    soundfile.write(
+        path, np.random.default_rng(0).integers(-32768, 32768, (frames, channels), np.int16), 8000
+    )
+    chunk = b"JUNK" + junk.to_bytes(4, "little") + bytes(junk + junk % 2)
+    plain = path.read_bytes()
+    body = plain[8:36] + chunk + plain[36:] + chunk
+    path.write_bytes(b"RIFF" + len(body).to_bytes(4, "little") + body)
+    first = int(start * frames)
+    ours = read_audio(Source(str(path), start=first / 8000, channel=channels - 1), 8000)
+    np.testing.assert_array_equal(ours, soundfile.read(path, dtype="float32", always_2d=True)[0][first:, -1])
