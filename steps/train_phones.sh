@@ -5,7 +5,7 @@
 # usage: steps/train_phones.sh [OPTION...] TRAIN FRONT_END DIR
 #  e.g.: steps/train_phones.sh --pooled true --transcripts exp/transcripts/phones.txt data/train exp/mfcc exp/seed
 pooled=false transcripts='' seed=''
-settings=(phone_gaussians phone_iterations lm_weight seed_units) options=(pooled transcripts seed)
+settings=(phone_gaussians phone_passes phone_iterations lm_weight seed_units) options=(pooled transcripts seed)
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments train front_end dir -- "$@"
@@ -13,14 +13,16 @@ read_step_arguments train front_end dir -- "$@"
 begin_step "$train/mfcc.scp" "$front_end/final.mdl" ${transcripts:+"$transcripts"} ${seed:+"$seed"} -- "$dir/final.mdl"
 run_one start phones-init --pooled="$pooled" --transcripts="$transcripts" --units="$seed_units" \
   --lm-weight="$lm_weight" --seed="$seed" "$train" "$front_end/final.mdl" "$dir/tmp/0.mdl"
-phases=(flat early middle last)
-for ((i = 1; i <= phone_iterations; i++)); do
-  [[ ! -f $dir/tmp/$i.mdl ]] || continue
-  phase=${phases[i == 1 ? 0 : i > phone_iterations - 2 ? 3 : i > phone_iterations * 3 / 5 ? 2 : 1]}
-  gather "gather.$i" phones-acc-stats --transcripts="$transcripts" --phase="$phase" "$dir/tmp/$((i - 1)).mdl" "$train"
-  update "iteration.$i" phones-est --gaussians="$phone_gaussians" \
-    --growth=$((phone_iterations > 4 ? 400 * (i - 2) / (3 * phone_iterations - 8) : 100)) \
-    "$dir/tmp/$((i - 1)).mdl" "$train" "$dir/tmp/$i.mdl"
+# Iteration 0 grows the mixtures on samples, and the others hear every clip.
+for ((i = 0; i <= phone_iterations; i++)); do
+  [[ ! -f $dir/tmp/$((i + 1)).mdl ]] || continue
+  if ((i == 0)); then
+    gather grow phones-grow-stats --transcripts="$transcripts" --gaussians="$phone_gaussians" --passes="$phone_passes" \
+      "$dir/tmp/0.mdl" "$train"
+  else
+    gather "gather.$i" phones-acc-stats --transcripts="$transcripts" "$dir/tmp/$i.mdl" "$train"
+  fi
+  update "iteration.$i" phones-est "$dir/tmp/$i.mdl" "$dir/tmp/$((i + 1)).mdl"
 done
-write_file "$dir/final.mdl" <"$dir/tmp/$phone_iterations.mdl"
+write_file "$dir/final.mdl" <"$dir/tmp/$((phone_iterations + 1)).mdl"
 end_step

@@ -6,7 +6,7 @@
 #  e.g.: steps/train_pprlm.sh --tokenisers seed,units,ppr data/train exp exp/pprlm
 #        steps/train_pprlm.sh --init old/exp/pprlm/final.mdl data/train exp exp/pprlm
 init=''
-settings=(tokenisers units units_iterations units_lm_weight ngram_order ngram_smoothing ridge_penalty ridge_examples)
+settings=(tokenisers units units_passes units_lm_weight ngram_order ngram_smoothing ridge_penalty ridge_examples)
 options=(init)
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
@@ -16,7 +16,7 @@ models=()
 [[ $init ]] || for name in ${tokenisers//,/ }; do
   models+=("$exp/$name/final.mdl")
   [[ $name != units ]] || run steps/train_phones.sh --pooled true --seed-units "$units" \
-    --phone-iterations "$units_iterations" --lm-weight "$units_lm_weight" "$train" "$exp/mfcc" "$exp/units"
+    --phone-passes "$units_passes" --lm-weight "$units_lm_weight" "$train" "$exp/mfcc" "$exp/units"
 done
 
 begin_step "$train/mfcc.scp" "${models[@]}" ${init:+"$init"} -- "$dir/final.mdl"

@@ -22,8 +22,9 @@ QUICK = [
     "--map-iterations=1",
     "--mmi-iterations=2",
     "--ehmm-iterations=1",
-    "--phone-iterations=3",
-    "--units-iterations=2",
+    "--phone-passes=3",
+    "--phone-iterations=1",
+    "--units-passes=2",
     "--units=16",
 ]
 

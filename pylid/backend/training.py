@@ -1,6 +1,5 @@
 """Fits everything that is fitted on dev, and scores dev without the fit having heard its speakers."""
 
-import zlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from pylid.backend.metrics import balanced_weights, log_posteriors
 from pylid.backend.network import Network, fit_network
 from pylid.errors import PylidError
 from pylid.frontend.cuts import Trial
+from pylid.hashing import stable_hash
 
 FOLDS = 5
 FUSION = "fusion"
@@ -42,7 +42,7 @@ def speaker_folds(trials: Sequence[Trial]) -> np.ndarray:
         return trial.speaker if len(speakers[trial.language]) > 1 else clip
 
     folds: dict[str, int] = {}
-    for trial in sorted(trials, key=lambda trial: (trial.language, zlib.crc32(ascii(unit(trial)).encode()))):
+    for trial in sorted(trials, key=lambda trial: (trial.language, stable_hash(unit(trial)))):
         folds.setdefault(unit(trial), len(folds) % FOLDS)
     return np.array([folds[unit(trial)] for trial in trials])
 

@@ -7,7 +7,6 @@ Example:
   pylid compute-mfcc-feats --use-energy=false --num-ceps=7 scp:data/train/wav.scp ark:mfcc.ark
 """
 
-import zlib
 from argparse import Namespace
 from dataclasses import replace
 
@@ -16,6 +15,7 @@ import numpy as np
 from pylid.errors import PylidError
 from pylid.frontend.mfcc import Mfcc, compute_mfcc
 from pylid.frontend.spectrum import INT16_SCALE
+from pylid.hashing import stable_hash
 from pylid.io.audio import AudioReader, Source
 from pylid.io.datadir import read_wav_scp
 from pylid.io.tables import TableWriter, parse_specifier, pass_over
@@ -57,7 +57,7 @@ def run(args: Namespace) -> None:
                 pass_over(error, options)
                 continue
             if args.dither:
-                noise = np.random.default_rng(zlib.crc32(ascii(key).encode())).standard_normal(len(samples))
+                noise = np.random.default_rng(stable_hash(key)).standard_normal(len(samples))
                 samples = samples + args.dither / INT16_SCALE * noise
             settings = settings or settings_from(args, Mfcc)
             features = compute_mfcc(samples, settings, args.vtln_warp)

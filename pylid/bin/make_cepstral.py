@@ -34,10 +34,11 @@ def run(args: Namespace) -> None:
     if args.vtln:
         data = FeatureDir(args.data)
         _ = data.language_frames  # refuses a language with no speech
-        openings = [replace(clip, frames=min(clip.frames, CHUNK_FRAMES)) for clip in data.clips]
         clips = [
             functools.partial(extractor.from_spectra, [next(power_spectra(speech.samples, extractor.mfcc))])
-            for _, speech in read_speech(data.path, spread_sample(openings, VTLN_FRAMES))
+            for _, speech in read_speech(
+                data.path, spread_sample(data.clips, VTLN_FRAMES, longest=CHUNK_FRAMES)
+            )
         ]
         vtln, warps = train_vtln(clips)
         extractor = replace(extractor, vtln=vtln)

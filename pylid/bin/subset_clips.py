@@ -6,12 +6,12 @@ Example:
   pylid subset-clips --languages=de,en --source=mobile --clips=1000 data/train data/train_1000
 """
 
-import zlib
 from argparse import Namespace
 from collections import defaultdict
 from pathlib import Path
 
 from pylid.errors import PylidError
+from pylid.hashing import stable_hash
 from pylid.io.datadir import read_table, write_table
 from pylid.io.featuredir import CUTS
 from pylid.io.files import write_lines
@@ -42,11 +42,7 @@ def run(args: Namespace) -> None:
         raise PylidError(f"{args.data}: has no such clips in {missing[0]}; check --languages and --source")
     # By a hash, so that a smaller subset lies within a larger one.
     each = max(args.clips // len(languages), 1) if args.clips else None
-    kept = [
-        key
-        for language in languages
-        for key in sorted(keys[language], key=lambda key: zlib.crc32(ascii(key).encode()))[:each]
-    ]
+    kept = [key for language in languages for key in sorted(keys[language], key=stable_hash)[:each]]
     (args.out / CUTS).mkdir(parents=True, exist_ok=True)
     for name in (name for name in TABLES if (args.data / name).exists()):
         table, stamp = read_table(args.data / name), args.data / f".{name}.stamp"

@@ -1,12 +1,12 @@
 """Trials of a fixed length of speech, as in NIST's evaluations, cut and joined from a speaker's clips."""
 
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from pylid.frontend.speech import FRAMES_PER_SECOND
+from pylid.hashing import stable_hash
 
 OPENING = "opening"  # the condition of cuts that serve calibration only
 OPENING_FRAMES = (25, 200)
@@ -63,7 +63,7 @@ def opening_cuts(clips: Sequence[Trial]) -> list[Trial]:
     shortest, longest = OPENING_FRAMES
     cuts = []
     for clip in clips:
-        length = shortest + zlib.crc32(clip.key.encode(errors="surrogateescape")) % (longest - shortest)
+        length = shortest + stable_hash(clip.key) % (longest - shortest)
         if length < clip.frames:
             piece = Piece(clip.key, 0, length)
             cuts.append(

@@ -1,14 +1,13 @@
 """A phone recogniser: monophone HMMs, and a bigram that works inside the search (Timoshenko, section 2)."""
 
 import functools
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from pylid.gmm.model import Gmms
 from pylid.hmm import viterbi
-from pylid.hmm.viterbi import POSITIONS, Emissions, Path
+from pylid.hmm.viterbi import POSITIONS
 
 SILENCE = "sil"  # always phone 0
 RARE = "spn"  # stands for every phone that is too rare to train
@@ -47,22 +46,26 @@ class Recogniser:
     def _loop(self) -> viterbi.PhoneLoop:
         return viterbi.phone_loop(self.stay, self.lm_weight * np.log(self.bigram))
 
-    def _runs(self, frames: np.ndarray) -> Iterator[Emissions]:
-        return map(self.emissions, np.array_split(frames, -(-len(frames) // LONGEST_RUN)))
-
     def recognise(self, frames: np.ndarray, transcript: np.ndarray | None = None) -> "Recognition":
         """The best path for at least one frame: through a transcript that `fits`, or through any phones."""
-        paths: list[Path] = []
-        best = []
-        for run in self._runs(frames):
-            best.append(run.best)
-            paths.append(
-                viterbi.decode(run, self._loop)
-                if transcript is None
-                else viterbi.align(run, self.stay, transcript)
-            )
-        states = np.concatenate([path.states for path in paths])
-        return Recognition(states, len(self.phones), sum(path.score for path in paths), np.concatenate(best))
+        if transcript is not None:
+            return self._align(frames, transcript)
+        states, best, score = [], [], 0.0
+        for run in np.array_split(frames, -(-len(frames) // LONGEST_RUN)):
+            emissions = self.emissions(run)
+            path = viterbi.decode(emissions, self._loop)
+            states.append(path.states)
+            best.append(emissions.best)
+            score += path.score
+        return Recognition(np.concatenate(states), len(self.phones), score, np.concatenate(best))
+
+    def _align(self, frames: np.ndarray, transcript: np.ndarray) -> "Recognition":
+        """Only the transcript's phones are scored, as if the recogniser had no others."""
+        phones = np.union1d(transcript, 0)
+        states = np.add.outer(len(self.phones) * np.arange(POSITIONS), phones).ravel()
+        emissions = self.emissions(frames, states)
+        path = viterbi.align(emissions, self.stay[states], phones.searchsorted(transcript))
+        return Recognition(states[path.states].astype(np.int32), len(self.phones), path.score, emissions.best)
 
 
 def fits(transcript: np.ndarray, frames: int) -> bool:

@@ -1,6 +1,9 @@
 """Viterbi training of phone recognisers: starting models, statistics of best paths, and their updates."""
 
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,10 +15,12 @@ from pylid.hmm.recogniser import SILENCE, Recogniser, Recognition, zero_gram
 from pylid.hmm.viterbi import POSITIONS, chain_states
 
 FIRST_STAY = 0.65  # a phone of 85 ms
-VARIANCE_PRIOR = 8.0  # frames of the data's own variance in each Gaussian's
+VARIANCE_PRIOR = 3.0  # frames of the Gaussians' mean variance in each one's
 VARIANCE_FLOOR = 0.01
 BIGRAM_SMOOTHING = 20.0  # counts a phone that follow the phones' frequencies
 PAPER_GAUSSIANS = 2048
+SAMPLE_FRAMES_A_GAUSSIAN, FEWEST_SAMPLE_FRAMES = 40, 60_000  # in a pass, while a recogniser grows
+GROWING_SHARE = 0.7  # of those passes; the rest settle it
 HELD_FRAMES = 50_000  # frames are sorted by state in batches of this many
 
 
@@ -42,11 +47,6 @@ def learnt_start(units: int, frames: np.ndarray, lm_weight: float) -> Recogniser
 def gaussians_a_state(recogniser: Recogniser, total: int, frames: int, pooled: bool) -> int:
     """With no `total`, what the speech can support. A pooled model gets fewer, to be adapted."""
     return max(1, (total or min(frames // (400 if pooled else 100), PAPER_GAUSSIANS)) // len(recogniser.gmms))
-
-
-def sample_frames(recogniser: Recogniser) -> int:
-    """While a recogniser grows, more speech than this adds time and little else."""
-    return max(150_000, 300 * recogniser.gmms.weights.size)
 
 
 def equal_alignment(transcript: np.ndarray, phones: int, frames: int) -> Recognition:
@@ -99,15 +99,15 @@ def estimate_bigram(counts: np.ndarray, background: np.ndarray, weight: float) -
     return ((counts + weight * background) / (counts.sum(axis=1, keepdims=True) + weight)).astype(np.float32)
 
 
-def reestimate(recogniser: Recogniser, stats: PathStats, gaussians: int) -> Recogniser:
-    """The ML update, mixing up to `gaussians` a state. An unseen state stays as broad as the data."""
+def reestimate(recogniser: Recogniser, stats: PathStats, gaussians: int | None = None) -> Recogniser:
+    """The ML update, mixing up to `gaussians` a state. An unseen state moves to the middle of the data."""
     seen = stats.gaussians
     mean = seen.sums.sum(axis=(0, 1)) / seen.counts.sum()
-    variance = seen.squares.sum(axis=(0, 1)) / seen.counts.sum() - mean**2
     counts = seen.counts[..., None] + 1e-3
     means = (seen.sums + 1e-3 * mean) / counts
     scatter = seen.squares + 1e-3 * mean**2 - counts * means**2
-    variances = (scatter + VARIANCE_PRIOR * variance) / (counts + VARIANCE_PRIOR)
+    typical = scatter.sum(axis=(0, 1)) / counts.sum()
+    variances = (scatter + VARIANCE_PRIOR * typical) / (counts + VARIANCE_PRIOR)
     smoothed = Stats(counts[..., 0], counts * means, counts * (variances + means**2))
     frames = seen.counts.sum(axis=1)
     frequencies = (stats.bigrams.sum(axis=0) + 1) / (stats.bigrams.sum() + len(stats.bigrams))
@@ -117,3 +117,31 @@ def reestimate(recogniser: Recogniser, stats: PathStats, gaussians: int) -> Reco
         stay=((frames - stats.visits + 10 * FIRST_STAY) / (frames + 10)).clip(0.05, 0.95),
         bigram=estimate_bigram(stats.bigrams, frequencies, BIGRAM_SMOOTHING),
     )
+
+
+class Example(NamedTuple):
+    frames: np.ndarray
+    transcript: np.ndarray | None
+
+
+def grow_recogniser(
+    recogniser: Recogniser, examples: Sequence[Example], gaussians: int, passes: int
+) -> PathStats:
+    """Viterbi passes that mix up to `gaussians` a state. Returns the last statistics.
+
+    Each pass hears another sample. That is quick, and keeps the Gaussians from settling on their own alignments.
+    """
+    wanted = max(FEWEST_SAMPLE_FRAMES, SAMPLE_FRAMES_A_GAUSSIAN * gaussians * len(recogniser.gmms))
+    count = min(-(-wanted * len(examples) // sum(len(each.frames) for each in examples)), len(examples))
+    turns = itertools.cycle(np.random.default_rng(0).permutation(len(examples)).tolist())
+    for done in range(passes):
+        accumulator = PathAccumulator(recogniser)
+        for frames, transcript in (examples[turn] for turn in itertools.islice(turns, count)):
+            if done == 0 and transcript is not None:
+                accumulator.add(frames, equal_alignment(transcript, len(recogniser.phones), len(frames)))
+            else:
+                accumulator.add(frames, recogniser.recognise(frames, transcript))
+        stats = accumulator.stats()
+        growth = min(done / (GROWING_SHARE * (passes - 2)), 1) if passes > 2 else 1
+        recogniser = reestimate(recogniser, stats, round(gaussians**growth))
+    return stats

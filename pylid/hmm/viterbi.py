@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pylid.gmm.likelihood import block_buffers, checked_frames, component_log_likelihoods, expand, peak_of
-from pylid.gmm.model import IMPOSSIBLE, Gmms, PackedGmms
+from pylid.gmm.likelihood import checked_frames, expand, peak_of
+from pylid.gmm.model import IMPOSSIBLE, Gmms
 from pylid.native import simd
 from pylid.native.kernel import aligned_zeros, kernel
+from pylid.native.matmul import Packed, multiply, select_columns
 from pylid.native.simd import LANES, load, maximum, round_up, store
 
 POSITIONS = 3
@@ -28,29 +29,36 @@ class StateScorer:
     """Scores every state's mixture at once, as one long row of Gaussians."""
 
     def __init__(self, gmms: Gmms) -> None:
-        self._states, self._dimension = len(gmms), gmms.dimension
+        self._states = len(gmms)
         self.row = Gmms(
             gmms.weights.T.reshape(1, -1),
             *(each.swapaxes(0, 1).reshape(1, -1, gmms.dimension) for each in (gmms.means, gmms.variances)),
         )
 
-    def __call__(self, frames: np.ndarray) -> Emissions:
-        relative = aligned_zeros(len(frames), round_up(self._states, LANES) + LANES, cleared=False)
+    def __call__(self, frames: np.ndarray, states: np.ndarray | None = None) -> Emissions:
+        """Of all the states, or of those named, in that order."""
+        packed, count = self.row.packed, self._states
+        gaussians = Packed(packed.panels[0], packed.bias[0], packed.gaussians)
+        if states is not None:
+            columns = np.add.outer(np.arange(0, packed.gaussians, count), states)
+            gaussians, count = select_columns(gaussians, columns.ravel()), len(states)
+        relative = aligned_zeros(len(frames), round_up(count, LANES) + LANES, cleared=False)
         emissions = Emissions(relative, np.empty(len(frames), np.float32))
         # The last vector of a row overhangs into the next, so there is a row to spare.
-        buffers = block_buffers(self.row, BLOCK_FRAMES + 1)
-        _emit(checked_frames(frames, self._dimension), self.row.packed, self._states, *buffers, emissions)
+        expanded = aligned_zeros(BLOCK_FRAMES, round_up(2 * self.row.dimension, LANES))
+        work = aligned_zeros(BLOCK_FRAMES + 1, len(gaussians.bias))
+        _emit(checked_frames(frames, self.row.dimension), gaussians, count, expanded, work, emissions)
         return emissions
 
 
 @kernel
 def _emit(
-    frames: np.ndarray, gmms: PackedGmms, states: int, expanded: np.ndarray, work: np.ndarray, out: Emissions
+    frames: np.ndarray, gaussians: Packed, states: int, expanded: np.ndarray, work: np.ndarray, out: Emissions
 ) -> None:
-    each = gmms.gaussians // states
+    each = gaussians.columns // states
     for start in range(0, len(frames), BLOCK_FRAMES):
         block = expand(frames[start : start + BLOCK_FRAMES], expanded)
-        component_log_likelihoods(expanded[:block], gmms, 0, work)
+        multiply(expanded[:block], gaussians, work)
         for t in range(block):
             row = out.relative[start + t]
             for first in range(0, states, LANES):

@@ -1,8 +1,8 @@
 """A data directory after stages 1 and 2: its trials, and their features by stream."""
 
 import functools
-import zlib
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import numpy as np
 from pylid.errors import PylidError
 from pylid.frontend.cuts import Piece, Trial
 from pylid.frontend.frontend import Features
+from pylid.hashing import stable_hash
 from pylid.io.datadir import job_share, read_table, write_table
 from pylid.io.files import PathLike
 from pylid.io.tables import Script
@@ -25,9 +26,8 @@ class FeatureDir:
 
     @functools.cached_property
     def clips(self) -> list[Trial]:
-        languages, speakers, frames = (
-            read_table(self.path / name) for name in ("utt2lang", "utt2spk", "utt2num_frames")
-        )
+        languages, speakers = read_table(self.path / "utt2lang"), read_table(self.path / "utt2spk")
+        frames = read_table(self.path / "utt2num_frames")
         conditions = self._optional("utt2condition")
         try:
             return [
@@ -112,11 +112,15 @@ def share(trials: Sequence[Trial], job: tuple[int, int]) -> list[Trial]:
     return job_share(trials, (trial.frames + 1 for trial in trials), job)
 
 
-def spread_sample(clips: Sequence[Trial], frames: float) -> list[Trial]:
-    """Clips with about that much speech in all, evenly over the languages, and the same on every run."""
-    languages, taken, sample = len({clip.language for clip in clips}), Counter[str](), []
-    for clip in sorted(clips, key=lambda clip: zlib.crc32(clip.key.encode(errors="surrogateescape"))):
-        if clip.frames and taken[clip.language] < frames / languages:
-            taken[clip.language] += clip.frames
+def spread_sample(clips: Sequence[Trial], frames: float, longest: float = math.inf) -> list[Trial]:
+    """Clips with about that much speech in all, evenly over the languages, and the same on every run.
+
+    A caller that uses only the `longest` first frames of each gets more clips.
+    """
+    each = frames / max(len({clip.language for clip in clips}), 1)
+    taken, sample = defaultdict[str, float](float), []
+    for clip in sorted(clips, key=lambda clip: stable_hash(clip.key)):
+        if clip.frames and taken[clip.language] < each:
+            taken[clip.language] += min(clip.frames, longest)
             sample.append(clip)
     return sorted(sample, key=lambda clip: clip.key)

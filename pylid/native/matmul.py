@@ -33,6 +33,29 @@ def pack(matrix: np.ndarray, bias: np.ndarray | float = 0.0, padding: float = 0.
     return Packed(panels, padded_bias, columns)
 
 
+def select_columns(matrix: Packed, columns: np.ndarray) -> Packed:
+    """Some columns of a packed matrix. The padding repeats them."""
+    depth, padded = matrix.panels.shape[1], np.resize(columns, round_up(len(columns), WIDE_LANES))
+    panels = aligned_zeros(len(padded) // WIDE_LANES, depth, WIDE_LANES, cleared=False)
+    bias = matrix.bias[padded]
+    _gather(
+        matrix.panels,
+        (padded // WIDE_LANES * depth * WIDE_LANES + padded % WIDE_LANES).astype(np.uint32),
+        panels,
+    )
+    return Packed(panels, bias, len(columns))
+
+
+@kernel
+def _gather(source: np.ndarray, places: np.ndarray, panels: np.ndarray) -> None:
+    for index in range(len(panels)):
+        for k in range(panels.shape[1]):
+            for first in range(0, WIDE_LANES, LANES):
+                simd.store(
+                    panels[index, k], first, simd.gather(source[0, k], places, index * WIDE_LANES + first)
+                )
+
+
 def matmul(rows: np.ndarray, matrix: Packed) -> np.ndarray:
     """(count, depth) rows by a packed matrix: a (count, columns) array."""
     if rows.shape[1] != matrix.panels.shape[1]:

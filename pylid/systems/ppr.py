@@ -103,9 +103,9 @@ class PhoneStats(Additive):
     transcribed: int = 0  # clips
     untranscribed: int = 0
 
-    def of(self, language: str, recogniser: Recogniser) -> PathStats:
-        stats = self.paths.get(language)
-        if stats is None or stats.gaussians.sums.shape != recogniser.gmms.means.shape:
+    def of(self, language: str, recogniser: Recogniser, may_have_grown: bool = False) -> PathStats:
+        stats, compared = self.paths.get(language), slice(None, None, 2 if may_have_grown else 1)
+        if stats is None or stats.gaussians.sums.shape[compared] != recogniser.gmms.means.shape[compared]:
             raise PylidError(
                 f"the statistics do not fit the recogniser of {language}; give those of every job"
             )
@@ -114,5 +114,6 @@ class PhoneStats(Additive):
     def summary(self) -> str:
         frames = sum(each.gaussians.frames for each in self.paths.values())
         objective = sum(each.gaussians.objective for each in self.paths.values()) / max(frames, 1)
-        fit = f", log-likelihood {objective:.4f} a frame" if objective else ""  # a flat start has none
-        return f"{self.transcribed} clips aligned, {self.untranscribed} decoded, {frames:.0f} frames{fit}"
+        clips = f"{self.transcribed} clips aligned, {self.untranscribed} decoded, "
+        heard = clips if self.transcribed + self.untranscribed else "a sample of "
+        return f"{heard}{frames:.0f} frames, log-likelihood {objective:.4f} a frame"

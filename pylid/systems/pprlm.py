@@ -1,6 +1,5 @@
 """The system `pprlm`: recognisers turn speech into tokens, and each language has models of those tokens."""
 
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ import numpy as np
 from pylid.additive import Additive
 from pylid.errors import PylidError
 from pylid.frontend.cuts import Trial
+from pylid.hashing import stable_hash
 from pylid.hmm import expected
 from pylid.hmm.ngrams import Counts, Ngrams, trigram_keys
 from pylid.hmm.recogniser import Recogniser
@@ -28,7 +28,7 @@ def segments(frames: np.ndarray) -> list[np.ndarray]:
 def choose_examples(clips: Sequence[Trial], most: int) -> Counter[str]:
     """How many of its first segments each clip gives. Languages get equal shares, and clips take turns."""
     turns = sorted(
-        (turn, zlib.crc32(ascii(clip.key).encode()), clip.key, clip.language)
+        (turn, stable_hash(clip.key), clip.key, clip.language)
         for clip in clips
         for turn in range(-(-clip.frames // SEGMENT_FRAMES))
     )

@@ -137,7 +137,7 @@ def phones(table, folder):
     folder.mkdir(exist_ok=True)
     make_data(folder)
     names = prepare_kaldi(folder)
-    run_once(f"{OUR_TRAINING} --phone-iterations 2", folder)  # fills the kernel cache
+    run_once(f"{OUR_TRAINING} --phone-passes 2 --phone-iterations 1", folder)  # fills the kernel cache
     training = (
         run_once(OUR_TRAINING, folder),
         run_once(KALDI_TRAINING.format(states=3 * len(names) - 3), folder),
