@@ -1,7 +1,7 @@
 """Error, EER, DET points, Cavg and Cllr.
 
 Scores are (trials, languages) natural-log likelihoods. Labels index the languages, and OUT_OF_SET marks a
-trial of any other. Every measure takes trial weights, which is how the bootstrap resamples.
+trial of any other. Measures take (trials, weightings) weights, which is how the bootstrap does all its draws at once.
 """
 
 from typing import NamedTuple
@@ -13,6 +13,7 @@ NO_DECISION = -2  # unlike any label, so it is always wrong
 TARGET_PRIOR, OPEN_SET_PRIOR = 0.5, 0.2  # NIST LRE 2007
 ACCEPT_ABOVE = 1e-9  # the Bayes threshold is 0, but the ratio of equal scores may round either way
 BOOTSTRAP_DRAWS = 400
+WEIGHTS_AT_ONCE = 1 << 18  # they stay in cache
 RELIABILITY_BINS = 5
 
 
@@ -68,24 +69,38 @@ class Detector:
     """One language's trials, sorted once for any number of weightings."""
 
     def __init__(self, ratios: np.ndarray, is_target: np.ndarray) -> None:
-        self._order = np.argsort(ratios, kind="stable")
-        self._is_target = is_target[self._order]
-        # Tied scores fall on one side of any threshold.
-        self._steps = np.flatnonzero(np.diff(ratios[self._order], append=np.inf))
+        order = np.argsort(ratios, kind="stable")
+        # A threshold lies under all trials, and over each distinct score: ties fall on one side.
+        thresholds = np.r_[-np.inf, np.unique(ratios)]
+        self._sides = [
+            (trials, ratios[trials].searchsorted(thresholds, "right"))
+            for trials in (order[is_target[order]], order[~is_target[order]])
+        ]
 
-    def det_points(self, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def det_points(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Misses and false alarms as the threshold rises; NaN if a side has no trials."""
-        ordered = np.ones(len(self._order)) if weights is None else weights[self._order]
-        targets = np.r_[0, np.cumsum(ordered * self._is_target)[self._steps]]
-        others = np.r_[0, np.cumsum(ordered * ~self._is_target)[self._steps]]
-        with np.errstate(invalid="ignore"):
-            return targets / targets[-1], 1 - others / others[-1]
+        rejected = []
+        for trials, under_each_threshold in self._sides:
+            sums = np.zeros((len(trials) + 1, *weights.shape[1:]))
+            np.cumsum(weights[trials], axis=0, out=sums[1:])
+            with np.errstate(invalid="ignore"):
+                rejected.append((sums / sums[-1])[under_each_threshold])
+        return rejected[0], 1 - rejected[1]
 
-    def eer(self, weights: np.ndarray | None = None) -> float:
+    def eer(self, weights: np.ndarray) -> np.ndarray:
         """Where the line through the DET points has as many misses as false alarms."""
         misses, false_alarms = self.det_points(weights)
         gap = misses - false_alarms
-        return np.nan if np.isnan(gap[0]) else float(np.interp(0, gap, misses))
+        crossing = (gap >= 0).argmax(axis=0)
+        around = np.array([crossing - 1, crossing])
+        (short, over), (before, after) = (np.take_along_axis(each, around, axis=0) for each in (gap, misses))
+        return before + (after - before) * short / (short - over)
+
+
+def _mean_where(values: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """Along the first axis; NaN where nothing counts."""
+    with np.errstate(invalid="ignore"):
+        return np.where(counted, values, 0).sum(axis=0) / counted.sum(axis=0)
 
 
 class Evaluation:
@@ -99,22 +114,32 @@ class Evaluation:
         self.wrong = decisions(scores) != labels
         self._bits = -log_posteriors(scores)[np.arange(len(labels)), labels] / np.log(2)
         self._accepted = (self.ratios > ACCEPT_ABOVE).astype(float)
+        self._groups = [np.flatnonzero(labels == label) for label in (*range(scores.shape[1]), OUT_OF_SET)]
 
-    def measures(self, weights: np.ndarray | None = None) -> Measures:
-        weights = self.in_set if weights is None else weights * self.in_set
-        if not weights.any():
-            return Measures(np.nan, np.nan, np.nan, np.nan)
+    def measures(self) -> Measures:
+        return Measures(*self._weighted_measures(np.ones((len(self.labels), 1)))[:, 0].tolist())
+
+    def _weighted_measures(self, weights: np.ndarray) -> np.ndarray:
+        """(measures, weightings)."""
+        weights = weights * self.in_set[:, None]
         eers = self.language_eers(weights)
-        return Measures(
-            float(np.average(self.wrong, weights=weights)),
-            np.nan if np.isnan(eers).all() else float(np.nanmean(eers)),
-            self._cavg(weights, 0.0),
-            float(balanced_weights(self.labels, weights) @ self._bits),
-        )
+        bits = self._group_means(self._bits[:, None], weights)[:-1, 0]
+        with np.errstate(invalid="ignore"):
+            error = self.wrong @ weights / weights.sum(axis=0)
+        cavg = self._cavg(weights, 0.0)
+        return np.array([error, _mean_where(eers, ~np.isnan(eers)), cavg, _mean_where(bits, ~np.isnan(bits))])
+
+    def _group_means(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """(languages and then out of set, columns, weightings); NaN for a group with no weight."""
+        with np.errstate(invalid="ignore"):
+            return np.array(
+                [values[rows].T @ weights[rows] / weights[rows].sum(axis=0) for rows in self._groups]
+            )
 
     def language_eers(self, weights: np.ndarray | None = None) -> np.ndarray:
-        weights = self.in_set if weights is None else weights
-        return np.array([detector.eer(weights) for detector in self.detectors])
+        return np.array(
+            [detector.eer(self.in_set if weights is None else weights) for detector in self.detectors]
+        )
 
     def mean_misses(self, false_alarms: np.ndarray) -> np.ndarray:
         """The DET curve: the languages' mean miss rate at each false-alarm rate."""
@@ -128,31 +153,29 @@ class Evaluation:
 
     def open_set_cavg(self) -> float:
         """NaN without trials of other languages."""
-        return np.nan if self.in_set.all() else self._cavg(np.ones(len(self.labels)), OPEN_SET_PRIOR)
+        everything = np.ones((len(self.labels), 1))
+        return np.nan if self.in_set.all() else float(self._cavg(everything, OPEN_SET_PRIOR)[0])
 
-    def _cavg(self, weights: np.ndarray, out_of_set_prior: float) -> float:
-        """LRE07's cost, over the languages that have trials. Row -1 of the table is out of set."""
-        membership = np.zeros((self.scores.shape[1] + 1, len(weights)))
-        membership[self.labels, np.arange(len(weights))] = weights
-        totals = membership.sum(axis=1)
-        present = np.flatnonzero(totals[:-1])
-        if len(present) < 2:
-            return np.nan
-        accepted = (membership @ self._accepted / totals.clip(1e-30)[:, None])[:, present]
-        hits = accepted[present].diagonal()
-        false_alarms = (accepted[present].sum(axis=0) - hits) / (len(present) - 1)
+    def _cavg(self, weights: np.ndarray, out_of_set_prior: float) -> np.ndarray:
+        """LRE07's cost, over the languages that have trials; NaN with fewer than two."""
+        means = self._group_means(self._accepted, weights)
+        accepted, strangers = means[:-1], np.nan_to_num(means[-1])  # (true, target, weightings)
+        hits = accepted.diagonal().T
+        present = ~np.isnan(hits)
+        rivals = present[:, None] & ~np.eye(len(hits), dtype=bool)[..., None]
         other_prior = 1 - TARGET_PRIOR - out_of_set_prior
-        return float(
-            np.mean(TARGET_PRIOR * (1 - hits) + other_prior * false_alarms + out_of_set_prior * accepted[-1])
-        )
+        false_alarms = other_prior * _mean_where(accepted, rivals) + out_of_set_prior * strangers
+        return _mean_where(TARGET_PRIOR * (1 - hits) + false_alarms, present)
 
     def intervals(self, speakers: np.ndarray) -> tuple[Measures, Measures]:
         """The 95% limits of each measure, by a bootstrap over speakers: one speaker's clips fail together."""
         names, speaker = np.unique(speakers, return_inverse=True)
         chances = np.full(len(names), 1 / len(names))
-        draws = np.random.default_rng(0).multinomial(len(names), chances, BOOTSTRAP_DRAWS)
-        values = np.array([self.measures(draw[speaker].astype(float)) for draw in draws])
-        known = [column[~np.isnan(column)] for column in values.T]
+        draws = np.random.default_rng(0).multinomial(len(names), chances, BOOTSTRAP_DRAWS).T
+        at_once = max(WEIGHTS_AT_ONCE // max(len(speaker), len(self.detectors) ** 2), 1)
+        batches = (draws[speaker, first : first + at_once] for first in range(0, BOOTSTRAP_DRAWS, at_once))
+        values = np.concatenate([self._weighted_measures(batch) for batch in batches], axis=1)
+        known = [column[~np.isnan(column)] for column in values]
         limits = np.array(
             [np.percentile(column, [2.5, 97.5]) if len(column) else [np.nan] * 2 for column in known]
         )

@@ -31,9 +31,9 @@ def test_ratios_are_against_the_mean_of_the_others(scores):
 def test_eer_of_two_gaussians_and_of_ties():
     is_target = np.arange(40000) % 4 == 0
     ratios = np.random.default_rng(0).standard_normal(40000) + 2 * is_target
-    assert Detector(ratios, is_target).eer() == pytest.approx(norm.cdf(-1), abs=0.005)
-    assert Detector(np.zeros(40000), is_target).eer() == pytest.approx(0.5)
-    assert Detector(is_target * 1.0, is_target).eer() == 0
+    assert Detector(ratios, is_target).eer(np.ones(40000)) == pytest.approx(norm.cdf(-1), abs=0.005)
+    assert Detector(np.zeros(40000), is_target).eer(np.ones(40000)) == pytest.approx(0.5)
+    assert Detector(is_target * 1.0, is_target).eer(np.ones(40000)) == 0
 
 
 @pytest.mark.parametrize("open_prior", [0.0, 0.2])
