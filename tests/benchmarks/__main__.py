@@ -12,8 +12,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.benchmarks import features, gmms, identifying
-from tests.benchmarks.harness import ROOT, Table
+from tests.benchmarks import features, gmms, identifying, recipe
+from tests.benchmarks.harness import PYTHON, ROOT, Table, run_once
 
 
 def final_model(args):
@@ -24,9 +24,13 @@ def final_model(args):
 
 
 def phones(table, args):
-    from tests.benchmarks.phones import phones  # it brings NumPy into this process, so it comes last
+    from tests.benchmarks.phones import phones  # it brings NumPy into this process, so it comes late
 
     phones(table, args.dir)
+
+
+def limits(table, args):
+    print(run_once(f"{PYTHON} -m tests.benchmarks.limits open12 {table.peak}", args.dir).output)
 
 
 GROUPS = {
@@ -34,9 +38,11 @@ GROUPS = {
     "features": lambda table, args: features.features(table, args.dir),
     "statistics": lambda table, args: gmms.statistics(table, args.dir),
     "scoring": lambda table, args: gmms.scoring(table, args.dir),
-    "identify": lambda table, args: identifying.fast_identify(table, args.dir, final_model(args)),
+    "identify": lambda table, args: identifying.fast_identify(table, args.dir),
     "pretrained": lambda table, args: identifying.final_identify(table, args.dir, final_model(args)),
     "phones": phones,
+    "limits": limits,
+    "recipe": lambda table, args: recipe.recipe(args.dir),
 }
 
 
@@ -55,6 +61,7 @@ def main():
     args.dir.mkdir(parents=True, exist_ok=True)
     if not (args.dir / "frames").exists():
         subprocess.run([sys.executable, "-m", "tests.benchmarks.inputs", args.dir], check=True)
+    recipe.train_open12(args.dir)
     table = Table(args.dir)
     for group in args.groups or GROUPS:
         GROUPS[group](table, args)

@@ -2,7 +2,7 @@
 
 import shlex
 
-from tests.benchmarks.harness import PYLID, PYTHON, Timing, run_once, timed
+from tests.benchmarks.harness import AVX2, PYLID, PYTHON, Timing, race, run_once, timed
 
 # Dimensions and Gaussians: the usual sizes, then some that nothing was tuned to.
 SHAPES = ((56, 128), (56, 512), (56, 2048), (39, 100), (80, 700))
@@ -28,72 +28,67 @@ def flops(folder, dimension, gaussians):
 
 def statistics(table, folder):
     for dimension, gaussians in SHAPES:
-        inputs, title = (
-            f"{dimension}x{gaussians}.gmm ark:{dimension}.ark",
-            f"ML statistics: {gaussians} × {dimension}",
-        )
-        ours = timed(f"{PYLID} gmm-global-acc-stats {inputs} out.acc", folder)
-        table.row(
-            title,
-            ours,
-            "Kaldi",
-            timed(f"gmm-global-acc-stats {inputs} out.acc", folder),
-            8,
-            flops(folder, dimension, gaussians),
-        )
+        inputs = f"{dimension}x{gaussians}.gmm ark:{dimension}.ark"
+        command, title = f"gmm-global-acc-stats {inputs} out.acc", f"ML statistics: {gaussians} × {dimension}"
+        commands = {title: f"{PYLID} {command}"}
+        if gaussians in (128, 2048):
+            commands["the same with AVX2"] = f"{AVX2} {PYLID} {command}"
+        ours = table.compare(commands, "Kaldi", command, 8, flops(folder, dimension, gaussians))
         if gaussians in (128, 2048):
             table.row(
                 title, ours, "scikit-learn", timed(f"{PYTHON} -c {shlex.quote(SKLEARN)} {inputs}", folder), 5
             )
         if gaussians == 2048:
             run_once(f"[[ -f top20.ark ]] || gmm-gselect --n=20 {inputs} ark:top20.ark", folder)
-            table.row(
-                title,
-                ours,
-                "Kaldi, stored top 20",
-                timed(f"gmm-global-acc-stats --gselect=ark:top20.ark {inputs} out.acc", folder),
-                2,
-            )
+            selected = timed(f"gmm-global-acc-stats --gselect=ark:top20.ark {inputs} out.acc", folder)
+            table.row(title, ours, "Kaldi, stored top 20", selected, 2)
 
 
 def scoring(table, folder):
-    each = [
-        run_once(f"gmm-global-get-frame-likes --average=true gmms/{n}.gmm ark:56.ark ark:out.ark", folder)
-        for n in range(12)
-    ]
-    twelve, ours = sum(each, Timing(0)), {}
-    for count, theirs, peer in [
-        (12, twelve, "Kaldi, 12 runs"),
-        (2, each[0] + each[1], "Kaldi, 2 runs"),
-        (100, twelve * (100 / 12), "Kaldi, from 12 runs"),
-    ]:
-        ours[count] = timed(f"{PYLID} compute-scores {count}.mdl data/train ark:out.ark", folder)
-        table.row(
-            f"scoring: {count} × 128",
-            ours[count],
-            peer,
-            theirs,
-            10 * (count == 12),
-            flops(folder, 56, count * 128),
-        )
+    def score(model):
+        return f"{PYLID} compute-scores {model} data/train ark:out.ark"
 
-    work = flops(folder, 56, 12 * 128)
-    mmi = timed(f"{PYLID} mmi-acc-stats exp/map/final.mdl data/train no-dev out.acc", folder)
-    accumulation = timed("gmm-global-acc-stats gmms/0.gmm ark:56.ark out.acc", folder)
+    def mmi_pass(model):
+        return f"{PYLID} mmi-acc-stats {model} data/train no-dev out.acc"
+
+    commands = {
+        "scoring": score("12.mdl"),
+        "scoring, AVX2": f"{AVX2} {score('12.mdl')}",
+        "scoring, no shortlist": score("exact.mdl"),
+        "an MMI pass": mmi_pass("12.mdl"),
+        "an MMI pass, AVX2": f"{AVX2} {mmi_pass('12.mdl')}",
+        "an MMI pass, no shortlist": mmi_pass("exact.mdl"),
+        "EHMM Viterbi": score("exp/ehmm/final.mdl"),
+        "two": score("2.mdl"),
+        "hundred": score("100.mdl"),
+        "Kaldi's accumulation": "gmm-global-acc-stats gmms/0.gmm ark:56.ark out.acc",
+    }
+    likes = [
+        f"gmm-global-get-frame-likes --average=true gmms/{n}.gmm ark:56.ark ark:out.ark" for n in range(12)
+    ]
+    took = dict(zip(commands, race(folder, *commands.values()), strict=True))
+    each = [run_once(command, folder) for command in likes]
+    twelve, work = sum(each, Timing(0)), flops(folder, 56, 12 * 128)
+
+    for kind, peer, theirs, target in (
+        ("scoring", "Kaldi, 12 runs", twelve, 10),
+        (
+            "an MMI pass",
+            "Kaldi's scoring + 12 × accumulation",
+            twelve + took["Kaldi's accumulation"] * 12,
+            20,
+        ),
+    ):
+        table.row(f"{kind}: 12 × 128", took[kind], peer, theirs, target, work)
+        table.row("the same with AVX2", took[f"{kind}, AVX2"], peer, theirs, flops=work)
+        table.row("the same with no shortlist", took[f"{kind}, no shortlist"], peer, theirs, flops=work)
+    table.row("an MMI pass: 12 × 128", took["an MMI pass"], "our scoring", took["scoring"], 1 / 1.6)
+    table.row("EHMM Viterbi: 12 × 128", took["EHMM Viterbi"], "our scoring", took["scoring"], 1 / 3, work)
+    table.row("scoring: 2 × 128", took["two"], "Kaldi, 2 runs", each[0] + each[1], flops=work / 6)
     table.row(
-        "an MMI pass: 12 × 128",
-        mmi,
-        "Kaldi's scoring + 12 × accumulation",
-        twelve + accumulation * 12,
-        20,
-        work,
+        "scoring: 100 × 128",
+        took["hundred"],
+        "Kaldi, from 12 runs",
+        twelve * (100 / 12),
+        flops=work * 100 / 12,
     )
-    table.row("an MMI pass: 12 × 128", mmi, "our scoring", ours[12], 1 / 1.6)
-    viterbi = timed(f"{PYLID} compute-scores exp/ehmm/final.mdl data/train ark:out.ark", folder)
-    table.row("EHMM Viterbi: 12 × 128", viterbi, "our scoring", ours[12], 1 / 3, work)
-    for title, program in {"EHMM statistics": "ehmm-acc-stats", "HLDA statistics": "hlda-acc-stats"}.items():
-        table.row(
-            f"{title}: 128 × 56",
-            timed(f"{PYLID} {program} exp/map/final.mdl data/train out.acc", folder),
-            flops=work / 12,
-        )

@@ -13,7 +13,8 @@ ROOT = Path(__file__).parents[2]
 KALDI = Path(os.environ.get("PYLID_KALDI", ROOT / ".peers/kaldi/bin"))
 PYLID, PYTHON = (shlex.quote(str(Path(sys.executable).with_name(name))) for name in ("pylid", "python"))
 CORE = max(os.sched_getaffinity(0))
-REPEAT_UNDER_SECONDS, REPEATS = 7.0, 7
+AVX2 = "NUMBA_CPU_NAME=haswell"
+REPEAT_UNDER_SECONDS, REPEATS = 12.0, 6
 HEADER = """| work | pylid, s | peer | peer, s | ratio | target | share of peak | pylid, MB |
 |---|--:|---|--:|--:|--:|--:|--:|"""
 
@@ -60,12 +61,19 @@ def run_once(command, folder, one_core=True):
     return Timing(seconds, usage.ru_maxrss / 1024, (folder / "benchmark.out").read_text())
 
 
+def race(folder, *commands):
+    """Each command's best of a few runs, if they are short. They take turns, so that a slow spell of the
+    machine falls on all alike. The first run fills the caches."""
+    runs = [[run_once(command, folder)] for command in commands]
+    for _ in range(REPEATS - 1):
+        for command, own in zip(commands, runs, strict=True):
+            if own[-1].seconds * len(own) < REPEAT_UNDER_SECONDS:
+                own.append(run_once(command, folder))
+    return [min(own, key=lambda run: run.seconds) for own in runs]
+
+
 def timed(command, folder):
-    """The best of a few runs, if they are short. The first one fills the caches."""
-    runs = [run_once(command, folder)]
-    while len(runs) < REPEATS and runs[-1].seconds * len(runs) < REPEAT_UNDER_SECONDS:
-        runs.append(run_once(command, folder))
-    return min(runs, key=lambda run: run.seconds)
+    return race(folder, command)[0]
 
 
 def machine_peak(folder):
@@ -75,7 +83,7 @@ import time, timeit, numpy as np
 from pylid.native.matmul import matmul, pack
 a = np.ones((2048, 2048), np.float32); packed = pack(a[:512])
 rows = a[:, :512].copy()
-best = lambda work: min(timeit.repeat(work, timer=time.process_time, number=1, repeat=8))
+best = lambda work: min(timeit.repeat(work, timer=time.process_time, number=1, repeat=40))
 print(max(2 * 2048**3 / best(lambda: a @ a), 2 * 512 * 2048**2 / best(lambda: matmul(rows, packed))))
 """
     return float(run_once(f"{PYTHON} -c {shlex.quote(code)}", folder).output)
@@ -83,19 +91,23 @@ print(max(2 * 2048**3 / best(lambda: a @ a), 2 * 512 * 2048**2 / best(lambda: ma
 
 class Table:
     def __init__(self, folder):
-        self.peak = machine_peak(folder)
-        print(
-            f"Matrix-product peak: {self.peak / 1e9:.0f} GFLOP/s. A ratio is the peer's time over ours.\n\n{HEADER}"
-        )
+        self.folder, self.peak = folder, machine_peak(folder)
+        print(f"Matrix-product peak: {self.peak / 1e9:.0f} GFLOP/s. A ratio is the peer's time over ours.")
+        print(f"\n{HEADER}")
+
+    def compare(self, ours, peer, theirs, target=None, flops=None):
+        """A row for each of our titled commands beside the peer's. The target is the first's, which is returned."""
+        *timings, peers = race(self.folder, *ours.values(), theirs)
+        for number, (work, timing) in enumerate(zip(ours, timings, strict=True)):
+            self.row(work, timing, peer, peers, None if number else target, flops)
+        return timings[0]
 
     def row(self, work, ours, peer="", theirs=None, target=None, flops=None):
-        cells = [work, f"{ours.seconds:.2f}", peer]
-        ratio = theirs and theirs.seconds / ours.seconds
-        cells += (
-            [f"{theirs.seconds:.2f}", f"{ratio:.2f}" if ratio < 3 else f"{ratio:.1f}"] if theirs else ["", ""]
-        )
-        cells.append(
-            f"{target:.2g}".replace("2e+02", "200") + " (missed)" * (ratio < target) if target else ""
-        )
-        cells.append(f"{flops / ours.seconds / self.peak:.0%}" if flops else "")
-        print("|", " | ".join([*cells, f"{ours.megabytes:.0f}" if ours.megabytes else ""]), "|", flush=True)
+        comparison = ["", "", ""]
+        if theirs:
+            ratio = theirs.seconds / ours.seconds
+            goal = f"{round(target, 2):g}" + " (missed)" * (ratio < target) if target else ""
+            comparison = [f"{theirs.seconds:.2f}", f"{ratio:.2f}" if ratio < 3 else f"{ratio:.1f}", goal]
+        share = f"{flops / ours.seconds / self.peak:.0%}" if flops else ""
+        cells = [work, f"{ours.seconds:.2f}", peer, *comparison, share, f"{ours.megabytes:.0f}"]
+        print("|", " | ".join(cells), "|", flush=True)

@@ -3,7 +3,7 @@
 import functools
 import shlex
 
-from tests.benchmarks.harness import PYLID, PYTHON, ROOT, run_once, timed
+from tests.benchmarks.harness import AVX2, PYLID, PYTHON, ROOT, race, run_once, timed
 
 FROM_PYTHON = """import sys, pylid
 model = pylid.load(sys.argv[1])
@@ -21,28 +21,28 @@ def error(timing, folder):
 
 @functools.cache
 def whisper(size, folder):
-    peer, languages = (
-        shlex.quote(str(ROOT / "tests/benchmarks/whisper_peer.py")),
-        ",".join(sorted({*labels(folder).values()})),
-    )
+    peer = shlex.quote(str(ROOT / "tests/benchmarks/whisper_peer.py"))
+    languages = ",".join(sorted({*labels(folder).values()}))
     return run_once(f"{PYTHON} {peer} --languages={languages} openai/whisper-{size} $(<test.list)", folder)
 
 
-def fast_identify(table, folder, model):
-    ours, tiny = timed(f"{PYLID} identify --system=mmi {model} test.list", folder), whisper("tiny", folder)
-    peer = f"whisper-tiny ({error(tiny, folder)})"
-    table.row(f"identify --system mmi: 632 clips ({error(ours, folder)})", ours, peer, tiny, 200)
-    table.row(
-        "the same from Python",
-        timed(f"{PYTHON} -c {shlex.quote(FROM_PYTHON)} {model} $(<test.list)", folder),
-        peer,
-        tiny,
+def fast_identify(table, folder):
+    model, tiny = "open12/exp/final.lid", whisper("tiny", folder)
+    peer, command = (
+        f"whisper-tiny ({error(tiny, folder)})",
+        f"{PYLID} identify --system=mmi {model} test.list",
     )
+    from_python = f"{PYTHON} -c {shlex.quote(FROM_PYTHON)} {model} $(<test.list)"
+    ours, narrow, python, default = race(
+        folder, command, f"{AVX2} {command}", from_python, f"{PYLID} identify {model} test.list"
+    )
+    table.row(f"identify --system mmi: 632 clips ({error(ours, folder)})", ours, peer, tiny, 200)
+    table.row("the same with AVX2", narrow, peer, tiny)
+    table.row("the same from Python", python, peer, tiny)
+    table.row(f"identify, by default: 632 clips ({error(default, folder)})", default, peer, tiny)
     for program in ("identify", "timeline"):
-        table.row(
-            f"{program} --system mmi: one file of 1 h",
-            timed(f"{PYLID} {program} --system=mmi {model} hour.wav", folder),
-        )
+        took = timed(f"{PYLID} {program} --system=mmi {model} hour.wav", folder)
+        table.row(f"{program} --system mmi: one file of 1 h", took)
 
 
 def final_identify(table, folder, model):

@@ -4,6 +4,7 @@ is not counted in the timed ones'."""
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -68,12 +69,12 @@ def make_models(folder):
                     table.write(key, each)
         frames = np.concatenate([each[::4] for each in mapped.values() if each.size])
         write_gmm(f"{folder}/{dimension}x{gaussians}.gmm", ml_update(grow(frames, gaussians, 0.01), 0.01))
-    gmms = store.load(folder / "exp/mmi/final.mdl", GmmSystem).gmms
-    for count in (2, 12, 100):
-        store.save(
-            folder / f"{count}.mdl",
-            GmmSystem(tuple(map(str, range(count))), gmms.select([n % 12 for n in range(count)])),
-        )
+    system = store.load(folder / "exp/mmi/final.mdl", GmmSystem)
+    store.save(folder / "12.mdl", system)
+    store.save(folder / "exact.mdl", replace(system, gmms=replace(system.gmms, shortlist=0)))
+    for count in (2, 100):
+        gmms = system.gmms.select([n % 12 for n in range(count)])
+        store.save(folder / f"{count}.mdl", GmmSystem(tuple(map(str, range(count))), gmms))
     subprocess.run(
         [sys.executable, "-m", "pylid", "extract-gmms", "12.mdl", "gmms"],
         cwd=folder,

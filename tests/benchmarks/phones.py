@@ -1,13 +1,12 @@
 """Monophone training and phone decoding on english.tsv, beside Kaldi.
 
 Both get the same features, phone transcripts, number of Gaussians, and kind and weight of bigram, and are
-scored by Kaldi's compute-wer. Alone: python -m tests.benchmarks.phones DIR
+scored by Kaldi's compute-wer.
 """
 
 import os
 import re
 import shlex
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ import numpy as np
 from pylid.corpora.reading import read_corpus
 from pylid.io.datadir import Utterance, read_table, write_data_dir, write_table
 from pylid.io.files import write_lines
-from tests.benchmarks.harness import PYLID, Table, run_once, timed
+from tests.benchmarks.harness import AVX2, PYLID, race, run_once
 from tests.toy import ROOT
 
 STEPS = shlex.quote(str(ROOT / "steps"))
@@ -132,7 +131,6 @@ def phone_error(folder, heard):
 
 
 def phones(table, folder):
-    """Adds two rows to the table, and returns the phone errors: ours, and Kaldi's."""
     folder = folder / "phones"
     folder.mkdir(exist_ok=True)
     make_data(folder)
@@ -144,7 +142,7 @@ def phones(table, folder):
     )
     write_bigram(folder, len(names) - 1)
     run_once(KALDI_GRAPH, folder)
-    decoding = timed(OUR_DECODING, folder), timed(KALDI_DECODING, folder)
+    decoding = race(folder, OUR_DECODING, KALDI_DECODING, f"{AVX2} {OUR_DECODING}")
     theirs = {
         key: [names[int(each)] for each in line] for key, line in read_strings(folder / "theirs.int").items()
     }
@@ -152,9 +150,4 @@ def phones(table, folder):
     table.row("monophone training, 2,048 Gaussians", training[0], "Kaldi", training[1], 5)
     title = f"phone decoding, {errors[0]:.1f}% phone error"
     table.row(title, decoding[0], f"gmm-decode-faster, {errors[1]:.1f}%", decoding[1], 20)
-    return errors
-
-
-if __name__ == "__main__":
-    Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
-    phones(Table(Path(sys.argv[1]).resolve()), Path(sys.argv[1]).resolve())
+    table.row("the same with AVX2", decoding[2], "gmm-decode-faster", decoding[1])
