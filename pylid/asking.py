@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import pylid
 from pylid.errors import PylidError, describe
 from pylid.io.audio import Source
-from pylid.model import Question
 from pylid.options import Parser, assignment, bounded
+from pylid.question import Question
 
 Heard = TypeVar("Heard")
 Result = TypeVar("Result")

@@ -58,10 +58,9 @@ class Decider:
         allowed = log_likelihoods[self.columns]
         probabilities = np.exp(log_posteriors(allowed + self.log_priors))
         order = np.argsort(-probabilities, kind="stable").tolist()
-        by_language, llrs = (
-            {self.languages[index]: values[index] for index in order}
-            for values in (probabilities.tolist(), log_likelihood_ratios(allowed).tolist())
-        )
+        ratios = log_likelihood_ratios(allowed)
+        by_language = {self.languages[index]: float(probabilities[index]) for index in order}
+        llrs = {self.languages[index]: float(ratios[index]) for index in order}
         if not seconds:
             return Identification(NO_SPEECH, 0.0, by_language, llrs, 0.0)
         best = self.languages[order[0]]

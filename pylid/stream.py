@@ -11,7 +11,7 @@ from pylid.io.audio import check_format, check_length, prepare_samples
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from pylid.model import Question
+    from pylid.question import Question
 
 THRESHOLD, MIN_SPEECH_SECONDS, MAX_SPEECH_SECONDS = 0.9, 1.0, 30.0
 LOOK_SECONDS = 0.5  # audio between two looks
@@ -28,12 +28,8 @@ class Stream:
         check_format("the stream", sample_rate)
         if not 0 <= threshold <= 1:
             raise PylidError(f"the threshold is {threshold}; give a probability from 0 to 1")
-        self._question, self._rate, self._threshold, self._max_speech = (
-            question,
-            sample_rate,
-            threshold,
-            max_speech,
-        )
+        self._question, self._rate = question, sample_rate
+        self._threshold, self._max_speech = threshold, max_speech
         self._chunks = [np.zeros(0, np.float32)]
         self._heard = self._last_look = 0
 

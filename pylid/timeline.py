@@ -12,7 +12,7 @@ import numpy as np
 
 from pylid.frontend.speech import FRAMES_PER_SECOND, HOP, RATE, WIDE_RATE, runs, sample_spans, select_speech
 from pylid.io.audio import Source, prepare_samples, stream_audio
-from pylid.model import Question
+from pylid.question import Question
 
 BLOCK_SECONDS = 60
 WINDOW_FRAMES = 400  # of speech: a longer segment is divided, and shorter ones are joined up to half of it

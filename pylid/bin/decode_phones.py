@@ -36,11 +36,8 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    model, data, transcripts = (
-        load_recognisers(args.model),
-        FeatureDir(args.data),
-        Transcripts(args.transcripts),
-    )
+    model, data = load_recognisers(args.model), FeatureDir(args.data)
+    transcripts = Transcripts(args.transcripts)
     if args.zero_gram:
         free = (replace(each, bigram=zero_gram(len(each.phones))) for each in model.recognisers)
         model = replace(model, recognisers=tuple(free))

@@ -26,10 +26,8 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    model, total = (
-        as_ergodic(store.load(args.model, GmmSystem, ErgodicSystem)),
-        store.load_sum(args.accs, TransitionCounts),
-    )
+    model = as_ergodic(store.load(args.model, GmmSystem, ErgodicSystem))
+    total = store.load_sum(args.accs, TransitionCounts)
     if total.counts.shape != model.log_transitions.shape:
         raise PylidError(f"{args.accs[0]}: was gathered with another model than {args.model}; give that one")
     transitions = estimate_transitions(total.counts, model.hmms.transitions, args.smoothing)

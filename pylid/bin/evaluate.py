@@ -18,9 +18,9 @@ from pylid.corpora.reading import read_corpus
 from pylid.errors import PylidError
 from pylid.frontend.cuts import Trial
 from pylid.frontend.speech import Speech
-from pylid.model import Question
 from pylid.options import Parser
 from pylid.progress import log, progress
+from pylid.question import Question
 from pylid.report.results import RESULT_COLUMNS, percent, results_of
 
 

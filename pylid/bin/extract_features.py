@@ -7,6 +7,8 @@ Example:
 """
 
 from argparse import Namespace
+from dataclasses import replace
+from typing import Any
 
 from pylid.corpora.reading import find_audio
 from pylid.errors import PylidError
@@ -29,18 +31,21 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument("wspecifier", metavar="WSPECIFIER")
 
 
+def load_frontend(path: str, stream: str) -> Frontend:
+    """With that stream alone."""
+    stored: Any = store.load(path, object)
+    if hasattr(stored, "extract"):
+        return Frontend(EnergyEndpointer(), {stream: stored})
+    if not hasattr(stored, "frontend") or stream not in stored.frontend.extractors:
+        raise PylidError(f"{path}: has no front end for {stream}; `pylid show` lists what it holds")
+    return replace(stored.frontend, extractors={stream: stored.frontend.extractors[stream]})
+
+
 def run(args: Namespace) -> None:
-    stored = store.load(args.model, object)
-    frontend = getattr(stored, "frontend", None) or Frontend(EnergyEndpointer(), {args.stream: stored})  # type: ignore[dict-item]
-    if not hasattr(extractor := frontend.extractors.get(args.stream), "extract") or extractor is None:
-        raise PylidError(
-            f"{args.model}: has no front end for {args.stream}; `pylid show` lists what it holds"
-        )
-    clips = find_audio(args.audio)
+    frontend, clips = load_frontend(args.model, args.stream), find_audio(args.audio)
     with TableWriter(args.wspecifier) as table, AudioReader() as reader:
         for name, source in progress(clips, "clips", len(clips)):
-            speech = frontend.speech(
-                reader.read(source, RATE), reader.read(source, WIDE_RATE) if extractor.wide else None
-            )
-            table.write("_".join(name.split()), extractor.extract(speech))
+            samples = reader.read(source, RATE)
+            speech = frontend.speech(samples, reader.read(source, WIDE_RATE) if frontend.wide else None)
+            table.write("_".join(name.split()), frontend.extractors[args.stream].extract(speech))
     log(f"features of {table.count} clips")

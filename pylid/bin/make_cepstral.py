@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from pylid.frontend.cepstral import Cepstral
+from pylid.frontend.mfcc import mel_weights
 from pylid.frontend.spectrum import CHUNK_FRAMES, power_spectra
 from pylid.frontend.vtln import train_vtln
 from pylid.io import store
@@ -31,9 +32,10 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> None:
     extractor, summary = settings_from(args, Cepstral), "no VTLN"
+    mel_weights(extractor.mfcc)  # refuses a wrong band now, not in every later job
     if args.vtln:
         data = FeatureDir(args.data)
-        _ = data.language_frames  # refuses a language with no speech
+        data.check_speech()
         clips = [
             functools.partial(extractor.from_spectra, [next(power_spectra(speech.samples, extractor.mfcc))])
             for _, speech in read_speech(
@@ -43,6 +45,5 @@ def run(args: Namespace) -> None:
         vtln, warps = train_vtln(clips)
         extractor = replace(extractor, vtln=vtln)
         summary = f"VTLN from {len(warps)} clips, with warps of {np.mean(warps):.2f} ± {np.std(warps):.2f}"
-    _ = extractor.mfcc  # refuses a wrong band now, not in every later job
     store.save(args.extractor, extractor)
     log(f"{extractor.kind} features of {extractor.dimension} dimensions; {summary}")

@@ -11,7 +11,7 @@ import argparse
 from pathlib import Path
 
 from pylid.corpora.entries import set_names
-from pylid.corpora.listing import read_findings
+from pylid.corpora.findings import read_findings
 from pylid.corpora.prepare import PrepareSettings, prepare, summary, write_sets
 from pylid.options import Parser, settings_from
 from pylid.progress import log

@@ -25,19 +25,12 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    model, data, criterion = (
-        store.load(args.model, GmmSystem),
-        FeatureDir(args.data),
-        settings_from(args, Criterion),
-    )
-    accumulator, even_share = (
-        MmiAccumulator(model.gmms, criterion),
-        np.mean(list(data.language_frames.values())),
-    )
+    model, data = store.load(args.model, GmmSystem), FeatureDir(args.data)
+    criterion = settings_from(args, Criterion)
+    accumulator = MmiAccumulator(model.gmms, criterion)
+    even_share = sum(data.language_frames.values()) / len(data.languages)
     for clip, language, frames in progress(data.labelled(args.job, model.languages, STREAM), "clips"):
-        accumulator.add(
-            language, model.project(frames), float(even_share / data.language_frames[clip.language])
-        )
+        accumulator.add(language, model.project(frames), even_share / data.language_frames[clip.language])
     rows = [
         np.r_[language, model.score({STREAM: segment})[0]]
         for _, language, frames in FeatureDir(args.dev).labelled(args.job, model.languages, STREAM)

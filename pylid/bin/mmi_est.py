@@ -36,15 +36,11 @@ def run(args: Namespace) -> None:
     if not len(rows):
         raise PylidError("dev has no speech; listen to its clips, or add others")
     labels, scores = rows[:, 0].astype(int), rows[:, 1:]
-    dev, objective = (
-        Evaluation(best_scale(scores, labels) * scores, labels).measures(),
-        total.stats.difference.objective_per_frame,
-    )
+    dev = Evaluation(best_scale(scores, labels) * scores, labels).measures()
+    objective = total.stats.difference.objective_per_frame
     write_lines(args.row, [f"{objective:.5f}\t{100 * dev.error:.2f}\t{100 * dev.eer:.2f}\t{dev.cllr:.4f}"])
-    store.save(
-        args.model_out,
-        replace(model, gmms=extended_baum_welch(model.gmms, total.stats, args.smoothing, args.inertia)),
-    )
+    gmms = extended_baum_welch(model.gmms, total.stats, args.smoothing, args.inertia)
+    store.save(args.model_out, replace(model, gmms=gmms))
     log(
         f"objective {objective:.4f}; dev error {100 * dev.error:.1f}%, EER {100 * dev.eer:.1f}%, Cllr {dev.cllr:.3f}"
     )

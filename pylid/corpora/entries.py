@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from pylid.corpora.clips import Clip
+from pylid.corpora.findings import Finding
 from pylid.corpora.labels import SPLITS, fold, spell_labels, token
-from pylid.corpora.listing import Finding
 from pylid.io.datadir import Utterance
 
 Key = TypeVar("Key")

@@ -6,7 +6,7 @@ from pathlib import Path
 from pylid.corpora import checks
 from pylid.corpora.clips import Clip
 from pylid.corpora.entries import Entry, group_by, make_entries, set_names
-from pylid.corpora.listing import Finding
+from pylid.corpora.findings import Finding
 from pylid.corpora.splits import draw_splits
 from pylid.errors import PylidError
 from pylid.io.datadir import DATA_DIR_FILES, write_data_dir

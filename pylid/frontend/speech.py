@@ -107,10 +107,8 @@ def _peak_size(samples: np.ndarray) -> float:
     """The largest absolute value of LANES samples or more."""
     highest = lowest = load(samples, len(samples) - LANES)
     for start in range(0, len(samples) - LANES, LANES):
-        highest, lowest = (
-            simd.maximum(highest, load(samples, start)),
-            simd.minimum(lowest, load(samples, start)),
-        )
+        highest = simd.maximum(highest, load(samples, start))
+        lowest = simd.minimum(lowest, load(samples, start))
     return simd.max_lanes(simd.maximum(highest, 0.0 - lowest))
 
 

@@ -86,10 +86,8 @@ def map_update(prior: Gmms, stats: Stats, relevance: np.ndarray | float) -> Gmms
     """
     frames, counts = np.reshape(relevance, (-1, 1, 1)), stats.counts[..., None]
     means = (stats.sums + frames * prior.means) / (counts + frames)
-    scatter, variance_frames = (
-        stats.squares - means * (2 * stats.sums - counts * means),
-        VARIANCE_CAUTION * frames,
-    )
+    scatter = stats.squares - means * (2 * stats.sums - counts * means)
+    variance_frames = VARIANCE_CAUTION * frames
     variances = (scatter + variance_frames * prior.variances) / (counts + variance_frames)
     weights = stats.counts + frames[..., 0] * prior.gaussians * prior.weights
     return Gmms(

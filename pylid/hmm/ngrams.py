@@ -113,9 +113,8 @@ class Ngrams:
         for order, (gram_table, history_table) in enumerate(self._tables, 1):
             grams = _last_phones(trigrams, order)
             counts, histories = gram_table[grams], history_table[grams >> PHONE_BITS]
-            pooled_counts, pooled_histories = (
-                each.sum(axis=1, keepdims=True) for each in (counts, histories)
-            )
+            pooled_counts = counts.sum(axis=1, keepdims=True)
+            pooled_histories = histories.sum(axis=1, keepdims=True)
             background = (pooled_counts + BACK_OFF * estimates[-1]) / (pooled_histories + BACK_OFF)
             estimates.append((counts + self.smoothing * background) / (histories + self.smoothing))
         return np.log(estimates[1:])

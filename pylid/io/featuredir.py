@@ -69,16 +69,23 @@ class FeatureDir:
         }
         write_table(self.path / CUTS / "pieces", rows)
 
+    def check_speech(self) -> None:
+        silent = {clip.language for clip in self.clips} - {
+            clip.language for clip in self.clips if clip.frames
+        }
+        if silent:
+            names = ", ".join(sorted(silent))
+            raise PylidError(
+                f"{self.path}: no speech was found in {names}; listen to those clips, or remove them"
+            )
+
     @functools.cached_property
     def language_frames(self) -> dict[str, int]:
         """The frames of speech in each language, in the languages' order."""
+        self.check_speech()
         frames: Counter[str] = Counter()
         for clip in self.clips:
             frames[clip.language] += clip.frames
-        if silent := [language for language, count in frames.items() if not count]:
-            raise PylidError(
-                f"{self.path}: no speech was found in {', '.join(silent)}; listen to those clips, or remove them"
-            )
         return dict(sorted(frames.items()))
 
     @property

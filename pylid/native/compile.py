@@ -79,9 +79,8 @@ def _array_at(typing_context: Any, address: Any, axes: Any, scalar: Any) -> Any:
             )
 
         array = context.make_array(kind)(context, builder)
-        data, shape = (
-            word(values[0], object.__basicsize__ + offset) for offset in (DATA_OFFSET, SHAPE_OFFSET)
-        )
+        data = word(values[0], object.__basicsize__ + DATA_OFFSET)
+        shape = word(values[0], object.__basicsize__ + SHAPE_OFFSET)
         sizes = [word(shape, 8 * axis) for axis in range(kind.ndim)]
         strides = [context.get_constant(types.intp, context.get_abi_sizeof(array.data.type.pointee))]
         for size in reversed(sizes[1:]):

@@ -139,18 +139,10 @@ def _shuffle_twice(
 ) -> None:
     for row in range(LANES // 4):
         first, apart = start + row * stride, LANES // 4 * stride
-        a, b, c, d = (
-            load(source, first),
-            load(source, first + apart),
-            load(source, first + 2 * apart),
-            load(source, first + 3 * apart),
-        )
-        low_ac, low_bd, high_ac, high_bd = (
-            interleave_low(a, c),
-            interleave_low(b, d),
-            interleave_high(a, c),
-            interleave_high(b, d),
-        )
+        a, b = load(source, first), load(source, first + apart)
+        c, d = load(source, first + 2 * apart), load(source, first + 3 * apart)
+        low_ac, high_ac = interleave_low(a, c), interleave_high(a, c)
+        low_bd, high_bd = interleave_low(b, d), interleave_high(b, d)
         store(target, at + 4 * row * step, interleave_low(low_ac, low_bd))
         store(target, at + (4 * row + 1) * step, interleave_high(low_ac, low_bd))
         store(target, at + (4 * row + 2) * step, interleave_low(high_ac, high_bd))

@@ -124,9 +124,8 @@ def _fit_classifier(
     penalty: float,
 ) -> Ridge:
     vectors = [batch.vectors[name] for batch in batches]
-    labels, frames = (
-        np.concatenate([getattr(batch, field) for batch in batches]) for field in ("labels", "frames")
-    )
+    labels = np.concatenate([batch.labels for batch in batches])
+    frames = np.concatenate([batch.frames for batch in batches])
     if tokeniser.classifier:
         prior = tokeniser.classifier.for_languages(places, count)
     else:

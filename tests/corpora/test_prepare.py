@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pylid.corpora.clips import Clip
-from pylid.corpora.listing import SILENT, Finding
+from pylid.corpora.findings import SILENT, Finding
 from pylid.corpora.prepare import PrepareSettings, prepare
 from pylid.errors import PylidError
 from pylid.io.audio import Source

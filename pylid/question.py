@@ -1,0 +1,75 @@
+"""A model with a user's options: the way from a clip's speech to its answer."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pylid.backend.metrics import log_posteriors
+from pylid.errors import PylidError
+from pylid.frontend.frontend import Features
+from pylid.frontend.speech import Speech
+from pylid.identification import Decider, Identification
+
+if TYPE_CHECKING:
+    from pylid.model import Model
+
+FAST_SYSTEMS = ("mmi", "hlda", "mce", "map", "ml")  # a cascade starts with the first that the model has
+
+
+class Question:
+    """The options of `Model.identify`, checked once for any number of clips."""
+
+    def __init__(
+        self,
+        model: "Model",
+        system: str | None = None,
+        languages: Iterable[str] | None = None,
+        priors: Mapping[str, float] | None = None,
+        unknown: bool = False,
+        cascade: float | None = None,
+    ) -> None:
+        self.model, self.system, self._unknown = model, system or model.default, unknown
+        if self.system not in model.calibrations:
+            raise PylidError(f"the model has no system {system!r}; choose among {', '.join(model.systems)}")
+        self.decider = Decider(model.languages, languages, priors)
+        self._sure_enough = cascade or 0.0
+        fast = [name for name in FAST_SYSTEMS if name in model.calibrations]
+        self._first = fast[0] if fast and cascade is not None else None
+        if cascade is not None and not (self._first and 0 <= cascade <= 1):
+            raise PylidError(
+                f"a cascade needs a probability from 0 to 1, and one of the systems {', '.join(FAST_SYSTEMS)}"
+            )
+
+    def answer(self, speech: Speech) -> Identification:
+        if not speech.frames:
+            return self.decider.decide(np.zeros(len(self.model.languages)), 0.0)
+        raw, features = dict[str, np.ndarray](), self.model.frontend.features(speech)
+        if self._first:
+            quick = self.decide(self._first, self.score(self._first, features, raw), speech.seconds)
+            if quick.probability >= self._sure_enough:
+                return quick
+        return self.decide(self.system, self.score(self.system, features, raw), speech.seconds)
+
+    def log_likelihoods(self, speech: Speech, systems: Sequence[str]) -> np.ndarray:
+        """(systems, languages), calibrated."""
+        out = np.zeros((len(systems), len(self.model.languages)))
+        raw, features = dict[str, np.ndarray](), self.model.frontend.features(speech)
+        for row, system in enumerate(systems if speech.frames else ()):
+            self.score(system, features, raw)
+            out[row] = self.model.calibrate(system, raw, np.array([speech.seconds]))[0]
+        return out
+
+    def score(self, system: str, features: Features, raw: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """Add to `raw` the (1, views, languages) scores that a system needs and that it lacks."""
+        for name in self.model.scorers_of(system):
+            if name not in raw:
+                raw[name] = self.model.scorers[name].score(features)[None]
+        return raw
+
+    def decide(self, system: str, raw: Mapping[str, np.ndarray], seconds: float) -> Identification:
+        scores = self.model.calibrate(system, raw, np.array([seconds]))[0]
+        # The threshold was set among all the languages at equal priors, so it is judged there.
+        threshold = self.model.calibrations[system].unknown_below
+        is_unknown = self._unknown and np.exp(log_posteriors(scores)[self.decider.columns].max()) < threshold
+        return self.decider.decide(scores, seconds, is_unknown)
