@@ -11,7 +11,7 @@ import numpy as np
 
 from pylid.frontend.mfcc import Filters, apply_filters, make_filters
 from pylid.frontend.spectrum import power_spectra
-from pylid.frontend.speech import FRAMING, peak_size, sample_spans
+from pylid.frontend.speech import FRAMING, HOP, LEAD, anchoring_shift, peak_place, runs, sample_spans
 from pylid.native import simd
 from pylid.native.kernel import aligned_zeros, kernel
 from pylid.native.simd import LANES, load, store
@@ -45,14 +45,45 @@ class EnergyEndpointer:
 
 
 def detect_speech(samples: np.ndarray) -> np.ndarray:
-    """A flag for each of Kaldi's frames of 8 kHz samples: whether it is speech."""
-    frames = FRAMING.count_frames(len(samples))
+    """A flag for each of Kaldi's frames of 8 kHz samples: whether it is speech.
+
+    The frames that are judged are laid out from the speech's largest sample, not from the start of the file,
+    so that what comes before the speech does not move its ends.
+    """
+    samples, frames = np.ascontiguousarray(samples, np.float32), FRAMING.count_frames(len(samples))
+    anchor = int(_find_peak(samples)) if frames else 0
+    if not frames or (peak := abs(samples[anchor])) < SMALLEST_PEAK:
+        return np.zeros(frames, bool)
+    samples = samples if QUIET_PEAK < peak <= 1 else samples / peak
+    voiced = _judge_frames(samples, anchoring_shift(anchor - LEAD))
+    if (
+        not voiced[min(max(anchor - LEAD, 0) // HOP, frames - 1)] and voiced.any()
+    ):  # a tone or a click was louder
+        places = [start + int(_find_peak(samples[start:end])) for start, end in sample_spans(voiced).tolist()]
+        anchor = max(places, key=lambda place: abs(samples[place]))
+        voiced = _judge_frames(samples, anchoring_shift(anchor - LEAD))
+    return _onto_plain_frames(samples, voiced, anchoring_shift(anchor - LEAD))
+
+
+@kernel
+def _find_peak(samples: np.ndarray) -> float:
+    return peak_place(samples)
+
+
+def _onto_plain_frames(samples: np.ndarray, voiced: np.ndarray, shift: int) -> np.ndarray:
+    """`select_speech` will move each segment too. Flag the frames that it takes nearest to the judged ones."""
+    plain = np.zeros(len(voiced), bool)
+    for start, end in runs(voiced).tolist():
+        its_shift = anchoring_shift(int(_find_peak(samples[start * HOP + LEAD : end * HOP + LEAD])))
+        step = (shift + anchoring_shift(its_shift - shift) - its_shift) // HOP
+        plain[max(start + step, 0) : end + step] = True
+    return plain
+
+
+def _judge_frames(samples: np.ndarray, shift: int) -> np.ndarray:
+    bands, peaks = _measure(samples, shift)
+    frames = len(bands)
     voiced, active, tonal, tones = np.zeros((4, frames), bool)
-    samples = np.ascontiguousarray(samples, np.float32)
-    peak = peak_size(samples) if frames else 0
-    if peak < SMALLEST_PEAK:
-        return voiced
-    bands, peaks = _measure(samples if QUIET_PEAK < peak <= 1 else samples / peak)
     level = np.empty(frames, np.float32)
     background = aligned_zeros(frames + 2 * BACKGROUND_FRAMES, LANES, cleared=False)
     _find_sounds(bands, peaks, background, level, active, tonal, tones)
@@ -73,10 +104,10 @@ def _band_filters() -> Filters:
     return make_filters((edges[:-1] <= bins) & (bins < edges[1:]), 0.0, 10 / np.log(10) * np.eye(LANES))
 
 
-def _measure(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _measure(samples: np.ndarray, shift: int) -> tuple[np.ndarray, np.ndarray]:
     """Each frame's band levels in dB, and the three rows of `_two_peaks`."""
     bands, peaks = [], []
-    for spectra in power_spectra(samples, FRAMING):
+    for spectra in power_spectra(samples, FRAMING, shift):
         bands.append(apply_filters(spectra, _band_filters()))
         peaks.append(np.empty((3, spectra.energy.size), np.float32))
         _two_peaks(spectra.power, peaks[-1])

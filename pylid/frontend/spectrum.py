@@ -93,8 +93,8 @@ def _plan(framing: Framing) -> _Plan:
     )
 
 
-def power_spectra(samples: np.ndarray, framing: Framing) -> Iterator[Spectra]:
-    """The spectra of float samples in [-1, 1], a chunk of frames at a time."""
+def power_spectra(samples: np.ndarray, framing: Framing, shift: int = 0) -> Iterator[Spectra]:
+    """The spectra of float samples in [-1, 1], a chunk at a time. Frames start `shift` samples later."""
     plan, total = _plan(framing), framing.count_frames(len(samples))
     samples = np.ascontiguousarray(samples, np.float32)
     lead = 0 if framing.snip_edges else framing.length // 2 - framing.hop // 2
@@ -105,7 +105,7 @@ def power_spectra(samples: np.ndarray, framing: Framing) -> Iterator[Spectra]:
         blocks = -(-frames // LANES)
         power = aligned_zeros(blocks, framing.fft_size // 2 + 1, LANES, cleared=False)
         spectra = Spectra(power, np.empty((blocks, LANES), np.float32), frames)
-        _fill_spectra(samples, first * plan.hop - lead, plan, transposed, work, spectra)
+        _fill_spectra(samples, first * plan.hop - lead + shift, plan, transposed, work, spectra)
         yield spectra
 
 

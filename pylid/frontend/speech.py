@@ -13,6 +13,7 @@ from pylid.native.simd import LANES, load, store
 RATE, WIDE_RATE = 8000, 16000
 FRAMING = Framing()
 HOP = FRAMING.hop
+LEAD = (FRAMING.length - HOP) // 2  # a frame stands for the hop at its centre
 FRAMES_PER_SECOND = RATE // HOP
 SPEECH_RMS = 0.05  # every clip is brought to this level, so that floors are relative to it
 
@@ -56,8 +57,8 @@ def runs(flags: np.ndarray) -> np.ndarray:
 
 
 def sample_spans(voiced: np.ndarray) -> np.ndarray:
-    """(n, 2): the samples of each run of speech frames. A frame stands for the hop at its centre."""
-    return runs(voiced) * HOP + (FRAMING.length - HOP) // 2
+    """(n, 2): the samples of each run of speech frames."""
+    return runs(voiced) * HOP + LEAD
 
 
 def select_speech(samples: np.ndarray, voiced: np.ndarray, wide: np.ndarray | None = None) -> Speech:
@@ -75,10 +76,14 @@ def select_speech(samples: np.ndarray, voiced: np.ndarray, wide: np.ndarray | No
 
 @kernel
 def _join_spans(samples: np.ndarray, spans: np.ndarray, joined: np.ndarray, onsets: np.ndarray) -> float:
-    """Anchor the spans in place, and copy them. Returns the gain that they were given."""
+    """Copy the spans, and return the gain that they were given.
+
+    Each is first moved so that its largest sample begins a hop. Its frames then hold the same samples
+    whatever came before it in the file.
+    """
     at = 0
     for span in spans:
-        shift = _anchoring_shift(samples[span[0] : span[1]])
+        shift = anchoring_shift(peak_place(samples[span[0] : span[1]]))
         span[0], span[1], onsets[at // HOP] = span[0] + shift, span[1] + shift, True
         for start in range(span[0], span[1], LANES):
             store(joined, at, load(samples, start))
@@ -90,17 +95,19 @@ def _join_spans(samples: np.ndarray, spans: np.ndarray, joined: np.ndarray, onse
     return gain
 
 
-def _anchoring_shift(segment: np.ndarray) -> int:
-    """Moves a segment by up to half a hop, so that its largest sample begins one.
-
-    Its frames then hold the same samples whatever came before it in the file.
-    """
-    largest, place = _peak_size(segment), 0
-    while place < len(segment) - HOP and _peak_size(segment[place : place + HOP]) < largest:
-        place += HOP
-    while place < len(segment) - 1 and abs(segment[place]) < largest:
-        place += 1
+def anchoring_shift(place: int) -> int:
+    """The move, of up to half a hop, after which a hop begins that far from the start of one."""
     return (place + HOP // 2) % HOP - HOP // 2
+
+
+def peak_place(samples: np.ndarray) -> int:
+    """Where the largest absolute value of a hop or more is."""
+    largest, place = _peak_size(samples), 0
+    while place < len(samples) - HOP and _peak_size(samples[place : place + HOP]) < largest:
+        place += HOP
+    while place < len(samples) - 1 and abs(samples[place]) < largest:
+        place += 1
+    return place
 
 
 def _peak_size(samples: np.ndarray) -> float:
@@ -110,9 +117,6 @@ def _peak_size(samples: np.ndarray) -> float:
         highest = simd.maximum(highest, load(samples, start))
         lowest = simd.minimum(lowest, load(samples, start))
     return simd.max_lanes(simd.maximum(highest, 0.0 - lowest))
-
-
-peak_size = kernel(_peak_size)
 
 
 def _power(samples: np.ndarray) -> float:

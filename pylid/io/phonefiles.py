@@ -6,7 +6,7 @@ import numpy as np
 
 from pylid.errors import PylidError
 from pylid.frontend.cuts import Trial
-from pylid.frontend.speech import FRAMES_PER_SECOND, RATE, runs, sample_spans
+from pylid.frontend.speech import FRAMES_PER_SECOND, LEAD, RATE, runs
 from pylid.hmm.phoneset import number_phones
 from pylid.hmm.recogniser import RARE, Recognition, fits
 from pylid.io import store
@@ -51,7 +51,7 @@ def ctm_lines(key: str, path: Recognition, names: Sequence[str], voiced: np.ndar
     times = np.flatnonzero(voiced)
     phones = path.states % path.phone_count
     starts = np.union1d(path.starts, times.searchsorted(runs(voiced)[:, 0]))
-    offset = sample_spans(np.ones(1, bool))[0, 0] / RATE  # where the first frame starts
+    offset = LEAD / RATE
     for start, length in zip(starts, np.diff(starts, append=len(times)), strict=True):
         seconds = times[start] / FRAMES_PER_SECOND + offset
         yield f"{key} 1 {seconds:.3f} {length / FRAMES_PER_SECOND:.3f} {names[phones[start]]}"

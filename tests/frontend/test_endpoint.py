@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pylid.frontend.endpoint import detect_speech, find_speech
 from pylid.frontend.speech import HOP, SPEECH_RMS
@@ -43,7 +45,12 @@ def test_tiny_clips_have_no_speech(length):
     assert extract_speech(babble(1)[:length]).frames == 0
 
 
-def test_frames_hold_the_same_samples_wherever_the_speech_starts():
-    plain = extract_speech(np.concatenate([silence(1), babble(2), silence(1)]))
-    later = extract_speech(np.concatenate([silence(1.0037), babble(2), silence(1)]))
-    assert abs(plain.samples).argmax() % HOP == abs(later.samples).argmax() % HOP == 0
+@given(st.integers(0, 20), st.integers(0, 400), st.sampled_from(["silence", "keys", "British ringing"]))
+def test_the_speech_is_the_same_samples_whatever_comes_before_it(seed, delay, name):
+    clip = 0.1 * np.concatenate(
+        [silence(1), babble(1.5, seed), silence(0.6137), babble(1, seed + 1), silence(1)]
+    )
+    before = np.zeros(delay) if name == "silence" else np.r_[NOT_SPEECH[name], np.zeros(delay)]
+    plain, later = extract_speech(clip), extract_speech(np.r_[before, clip].astype(np.float32))
+    np.testing.assert_allclose(later.samples, plain.samples, atol=1e-6)
+    assert abs(plain.samples).argmax() % HOP == 0
