@@ -69,4 +69,6 @@ for size in $sizes all; do
   score "adapted_$size" mobile
   done_sizes+=("$size")
 done
+adapt --new-bigrams false --means-only true data/mobile_all exp/supervised/final.mdl exp/means_adapted
+score means_adapted mobile
 python "$PYLID_ROOT/local/timoshenko_tables.py" . "${done_sizes[@]}"

@@ -22,7 +22,8 @@ TABLES = {
     ("Table 4: the mobile network", "mobile"): [
         ("supervised, fixed ANN", "supervised", "fixed", 19.5),
         ("supervised, mobile ANN", "supervised", "mobile", 15.4),
-        ("HMMs adapted, mobile ANN", "adapted_all", "mobile", 10.9),
+        ("means adapted, mobile ANN", "means_adapted", "mobile", 10.9),
+        ("variances and weights too, mobile ANN", "adapted_all", "mobile", 10.9),
         ("unsupervised, from the seed, mobile ANN", "seed_to_mobile", "mobile", 12.4),
     ],
 }

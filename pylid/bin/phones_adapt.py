@@ -1,4 +1,4 @@
-"""Sum the statistics of best paths, and adapt PRIOR's recognisers: means by MLLR and MAP, and bigrams.
+"""Sum the statistics of best paths, and adapt PRIOR's recognisers: Gaussians by MLLR and MAP, and bigrams.
 
 MODEL is the one that the statistics were gathered with; what is not updated is taken from it.
 
@@ -9,7 +9,7 @@ Example:
 from argparse import Namespace
 from dataclasses import replace
 
-from pylid.hmm.mllr import adapt_means
+from pylid.hmm.mllr import adapt_gaussians
 from pylid.hmm.training import estimate_bigram
 from pylid.io import store
 from pylid.io.phonefiles import load_recognisers
@@ -20,7 +20,8 @@ from pylid.systems.ppr import PhoneStats
 
 def add_arguments(parser: Parser) -> None:
     positive = bounded(float, 1e-3)
-    parser.option("--means", True, "update the means")
+    parser.option("--gaussians", True, "update the Gaussians")
+    parser.option("--means-only", False, "leave their variances and weights, as the paper does")
     parser.option("--bigrams", True, "update the bigrams")
     parser.option("--mllr-inertia", 1000.0, "frames that say the means need no transform", type=positive)
     parser.option("--relevance", 16.0, "the prior's weight in MAP, in frames a Gaussian", type=positive)
@@ -37,10 +38,11 @@ def run(args: Namespace) -> None:
     recognisers = []
     for language, prior, each in zip(total.languages, priors.recognisers, model.recognisers, strict=True):
         stats = total.of(language, prior)
-        if args.means:
-            each = replace(
-                each, gmms=adapt_means(prior.gmms, stats.gaussians, args.mllr_inertia, args.relevance)
+        if args.gaussians:
+            gmms = adapt_gaussians(
+                prior.gmms, stats.gaussians, args.mllr_inertia, args.relevance, args.means_only
             )
+            each = replace(each, gmms=gmms)
         if args.bigrams:
             each = replace(each, bigram=estimate_bigram(stats.bigrams, prior.bigram, args.bigram_relevance))
         recognisers.append(each)

@@ -1,4 +1,4 @@
-"""Adaptation of means (Timoshenko, section 3.1): one global, full MLLR matrix, and then MAP."""
+"""Adaptation (Timoshenko, section 3.1): one global, full MLLR matrix, and then MAP."""
 
 from dataclasses import replace
 
@@ -30,7 +30,11 @@ def estimate_mllr(gmms: Gmms, stats: Stats, inertia: float) -> np.ndarray:
     return rows
 
 
-def adapt_means(gmms: Gmms, stats: Stats, inertia: float, relevance: float) -> Gmms:
-    """MAP for the means that were seen, from where MLLR puts them and leaves the rest."""
+def adapt_gaussians(gmms: Gmms, stats: Stats, inertia: float, relevance: float, means_only: bool) -> Gmms:
+    """MAP for the Gaussians that were seen, from where MLLR puts them and leaves the rest.
+
+    The paper moves means only. Noise and codecs change variances and weights too.
+    """
     moved = replace(gmms, means=_extended(gmms.means) @ estimate_mllr(gmms, stats, inertia).T)
-    return replace(gmms, means=map_update(moved, stats, relevance).means)
+    adapted = map_update(moved, stats, relevance)
+    return replace(gmms, means=adapted.means) if means_only else adapted

@@ -5,8 +5,8 @@ import pytest
 
 from pylid.gmm.accumulate import Accumulator
 from pylid.gmm.model import Stats
-from pylid.hmm import training
-from pylid.hmm.mllr import adapt_means, estimate_mllr
+from pylid.hmm import training, viterbi
+from pylid.hmm.mllr import adapt_gaussians, estimate_mllr
 from pylid.hmm.phoneset import base_letters, choose_phones, number_phones
 from pylid.hmm.training import PathAccumulator, equal_alignment, flat_start, learnt_start, reestimate
 from tests.recognisers import random_recogniser, speak
@@ -33,6 +33,30 @@ def test_a_flat_start_learns_the_phones():
     assert recogniser.gmms.gaussians == 2
     assert recogniser.recognise(speak(TRUTH, [0, 5, 2, 2, 4, 3], 99)[0]).phones.tolist() == [0, 5, 2, 2, 4, 3]
     np.testing.assert_allclose(recogniser.bigram.sum(axis=1), 1, rtol=1e-5)
+
+
+def test_a_recogniser_grows_on_samples_smaller_than_its_data(monkeypatch):
+    monkeypatch.setattr(training, "FEWEST_SAMPLE_FRAMES", 0)
+    monkeypatch.setattr(training, "SAMPLE_FRAMES_A_GAUSSIAN", 12)
+    start = flat_start(TRUTH.phones, np.concatenate(CLIPS), 1.0)
+    stats = training.grow_recogniser(start, list(map(training.Example, CLIPS, STRINGS)), 3, passes=10)
+    assert stats.gaussians.frames < sum(map(len, CLIPS)) / 2
+    grown = reestimate(start, stats)
+    assert grown.gmms.gaussians == 3
+    assert grown.recognise(speak(TRUTH, [0, 5, 2, 4, 3], 99)[0]).phones.tolist() == [0, 5, 2, 4, 3]
+
+
+@pytest.mark.parametrize("phones", [6, 23, 70])
+def test_scoring_only_a_transcripts_phones_changes_no_alignment(phones):
+    recogniser, transcript = random_recogniser(phones, 3), np.array([0, phones - 1, 2, 0, 4, 2, 0])
+    frames = speak(recogniser, transcript, 0)[0]
+    emissions = recogniser.emissions(frames)
+    whole, ours = (
+        viterbi.align(emissions, recogniser.stay, transcript),
+        recogniser.recognise(frames, transcript),
+    )
+    assert ours.states.tolist() == whole.states.tolist()
+    assert ours.log_likelihood == pytest.approx(whole.score + emissions.best.sum(), rel=1e-5)
 
 
 def test_learning_units_raises_the_likelihood():
@@ -64,10 +88,20 @@ def test_mllr_recovers_a_planted_transform_and_moves_unseen_means():
         accumulator.add(state, draw(moved, state, 4000, state))
     stats = accumulator.stats()
     np.testing.assert_allclose(estimate_mllr(gmms, stats, 1.0), planted, atol=0.015)
-    adapted = adapt_means(gmms, stats, 1.0, 16.0)
+    adapted = adapt_gaussians(gmms, stats, 1.0, 16.0, means_only=True)
     np.testing.assert_allclose(adapted.means[30:], moved.means[30:], atol=0.06)
     np.testing.assert_allclose(adapted.means[:30], stats.sums[:30] / stats.counts[:30, :, None], atol=0.02)
     assert adapted.variances is gmms.variances and adapted.weights is gmms.weights
+
+
+def test_adaptation_follows_a_change_of_variance_where_it_has_seen_one():
+    gmms = random_gmms(20, 1, 4)
+    wider, accumulator = replace(gmms, variances=2 * gmms.variances), Accumulator(gmms)
+    for state in range(10):
+        accumulator.add(state, draw(wider, state, 8000, state))
+    adapted = adapt_gaussians(gmms, accumulator.stats(), 1.0, 16.0, means_only=False)
+    np.testing.assert_allclose(adapted.variances[:10], wider.variances[:10], rtol=0.06)
+    np.testing.assert_allclose(adapted.variances[10:], gmms.variances[10:], rtol=1e-6)
 
 
 def test_mllr_with_no_speech_and_few_gaussians_changes_nothing():

@@ -67,7 +67,7 @@ def english(shared, tmp_path_factory):
 
 @pytest.mark.full
 def test_phone_error_is_no_worse_than_kaldis_monophones(english, kaldi):
-    assert benchmark.phone_error(english, benchmark.read_strings(english / "ours.txt")) <= 64.3
+    assert benchmark.phone_error(english, benchmark.read_strings(english / "ours.txt")) <= 60.0
 
 
 @pytest.mark.full
@@ -93,7 +93,7 @@ def test_the_papers_script_and_supervised_recognisers_with_a_lexicon(pylid, tmp_
     subprocess.run([ROOT / "local/run_timoshenko.sh", *options, *corpora, work], check=True)
     rows = [line.split(" | ") for line in (work / "tables.md").read_text().splitlines()]
     errors = [float(row[4]) for row in rows if len(row) == 6 and row[4][0].isdigit()]
-    assert len(errors) == 6 and max(errors) < 25
+    assert len(errors) == 7 and max(errors) < 25
     assert (work / "figure.png").read_bytes().startswith(b"\x89PNG")
 
     languages, text = (read_table(work / "seed/data/train" / name) for name in ("utt2lang", "text"))
