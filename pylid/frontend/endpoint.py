@@ -11,7 +11,7 @@ import numpy as np
 
 from pylid.frontend.mfcc import Filters, apply_filters, make_filters
 from pylid.frontend.spectrum import power_spectra
-from pylid.frontend.speech import FRAMING, HOP, LEAD, anchoring_shift, peak_place, runs, sample_spans
+from pylid.frontend.speech import FRAMING, HOP, LEAD, anchoring_shift, peak_place, sample_spans
 from pylid.native import simd
 from pylid.native.kernel import aligned_zeros, kernel
 from pylid.native.simd import LANES, load, store
@@ -56,13 +56,14 @@ def detect_speech(samples: np.ndarray) -> np.ndarray:
         return np.zeros(frames, bool)
     samples = samples if QUIET_PEAK < peak <= 1 else samples / peak
     voiced = _judge_frames(samples, anchoring_shift(anchor - LEAD))
-    if (
-        not voiced[min(max(anchor - LEAD, 0) // HOP, frames - 1)] and voiced.any()
-    ):  # a tone or a click was louder
+    anchor_is_speech = voiced[min(max(anchor - LEAD, 0) // HOP, frames - 1)]
+    if voiced.any() and not anchor_is_speech:  # a tone or a click was louder
         places = [start + int(_find_peak(samples[start:end])) for start, end in sample_spans(voiced).tolist()]
         anchor = max(places, key=lambda place: abs(samples[place]))
         voiced = _judge_frames(samples, anchoring_shift(anchor - LEAD))
-    return _onto_plain_frames(samples, voiced, anchoring_shift(anchor - LEAD))
+    plain = np.zeros(frames, bool)
+    _onto_plain_frames(samples, voiced, anchoring_shift(anchor - LEAD), plain)
+    return plain
 
 
 @kernel
@@ -70,14 +71,15 @@ def _find_peak(samples: np.ndarray) -> float:
     return peak_place(samples)
 
 
-def _onto_plain_frames(samples: np.ndarray, voiced: np.ndarray, shift: int) -> np.ndarray:
+@kernel
+def _onto_plain_frames(samples: np.ndarray, voiced: np.ndarray, shift: int, plain: np.ndarray) -> None:
     """`select_speech` will move each segment too. Flag the frames that it takes nearest to the judged ones."""
-    plain = np.zeros(len(voiced), bool)
-    for start, end in runs(voiced).tolist():
-        its_shift = anchoring_shift(int(_find_peak(samples[start * HOP + LEAD : end * HOP + LEAD])))
+    start, end = _next_stretch(voiced, 0, 1, 0)
+    while start < end:
+        its_shift = anchoring_shift(peak_place(samples[start * HOP + LEAD : end * HOP + LEAD]))
         step = (shift + anchoring_shift(its_shift - shift) - its_shift) // HOP
         plain[max(start + step, 0) : end + step] = True
-    return plain
+        start, end = _next_stretch(voiced, end, 1, 0)
 
 
 def _judge_frames(samples: np.ndarray, shift: int) -> np.ndarray:

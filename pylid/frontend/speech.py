@@ -101,22 +101,19 @@ def anchoring_shift(place: int) -> int:
 
 
 def peak_place(samples: np.ndarray) -> int:
-    """Where the largest absolute value of a hop or more is."""
-    largest, place = _peak_size(samples), 0
-    while place < len(samples) - HOP and _peak_size(samples[place : place + HOP]) < largest:
-        place += HOP
-    while place < len(samples) - 1 and abs(samples[place]) < largest:
-        place += 1
-    return place
+    """Where the first of the largest absolute values is, among LANES samples or more."""
+    last = len(samples) - LANES
+    sizes = _sizes(samples, last)
+    for start in range(0, last, LANES):
+        sizes = simd.maximum(sizes, _sizes(samples, start))
+    largest, start = simd.max_lanes(sizes), 0
+    while start < last and simd.count_bits(simd.mask_above(largest, _sizes(samples, start))) == LANES:
+        start = min(start + LANES, last)
+    return start + simd.lowest_bit(~simd.mask_above(largest, _sizes(samples, start)))
 
 
-def _peak_size(samples: np.ndarray) -> float:
-    """The largest absolute value of LANES samples or more."""
-    highest = lowest = load(samples, len(samples) - LANES)
-    for start in range(0, len(samples) - LANES, LANES):
-        highest = simd.maximum(highest, load(samples, start))
-        lowest = simd.minimum(lowest, load(samples, start))
-    return simd.max_lanes(simd.maximum(highest, 0.0 - lowest))
+def _sizes(samples: np.ndarray, start: int) -> simd.Vector:
+    return simd.maximum(load(samples, start), 0.0 - load(samples, start))
 
 
 def _power(samples: np.ndarray) -> float:
