@@ -43,9 +43,9 @@ def load_frontend(path: str, stream: str) -> Frontend:
 
 def run(args: Namespace) -> None:
     frontend, clips = load_frontend(args.model, args.stream), find_audio(args.audio)
+    rates = (RATE, WIDE_RATE) if frontend.wide else (RATE,)
     with TableWriter(args.wspecifier) as table, AudioReader() as reader:
         for name, source in progress(clips, "clips", len(clips)):
-            samples = reader.read(source, RATE)
-            speech = frontend.speech(samples, reader.read(source, WIDE_RATE) if frontend.wide else None)
+            speech = frontend.speech(*(reader.read(source, rate) for rate in rates))
             table.write("_".join(name.split()), frontend.extractors[args.stream].extract(speech))
     log(f"features of {table.count} clips")

@@ -61,11 +61,10 @@ def scoring(table, folder):
         "EHMM Viterbi": score("exp/ehmm/final.mdl"),
         "two": score("2.mdl"),
         "hundred": score("100.mdl"),
-        "Kaldi's accumulation": "gmm-global-acc-stats gmms/0.gmm ark:56.ark out.acc",
+        "Kaldi's accumulation": "gmm-global-acc-stats gmms/de.gmm ark:56.ark out.acc",
     }
-    likes = [
-        f"gmm-global-get-frame-likes --average=true gmms/{n}.gmm ark:56.ark ark:out.ark" for n in range(12)
-    ]
+    gmms = sorted(path.name for path in (folder / "gmms").glob("*.gmm"))
+    likes = [f"gmm-global-get-frame-likes --average=true gmms/{name} ark:56.ark ark:out.ark" for name in gmms]
     took = dict(zip(commands, race(folder, *commands.values()), strict=True))
     each = [run_once(command, folder) for command in likes]
     twelve, work = sum(each, Timing(0)), flops(folder, 56, 12 * 128)
