@@ -55,7 +55,7 @@ def main():
     )
     parser.add_argument("dir", type=lambda name: Path(name).resolve(), help="keeps the inputs between runs")
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(GROUPS)}; by default all")
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     if unknown := set(args.groups) - GROUPS.keys():
         parser.error(f"there is no group {unknown.pop()}")
     args.dir.mkdir(parents=True, exist_ok=True)

@@ -165,7 +165,7 @@ if __name__ == "__main__":
     parser.add_argument("--every", type=int, default=1, help="use one clip in this many")
     parser.add_argument("model")
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     shared_trial = Trial(arguments)
     for part in arguments.parts or PARTS:
         PARTS[part](shared_trial)
