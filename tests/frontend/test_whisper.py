@@ -103,7 +103,7 @@ def wide_speech(path):
 def test_a_full_window_matches_transformers(shared, oracle):
     whisper, run = oracle
     clips = sorted((shared / "speech/commonvoice/de/clips").iterdir())[:20]
-    samples = np.concatenate([wide_speech(clip) for clip in clips])[: whisper.window]
+    samples = np.concatenate([read_audio(Source(str(clip)), 16000) for clip in clips])[: whisper.window]
     encoded, logits = run(samples)
     hearing = whisper.hear(samples, ())
     assert_allclose(hearing.output, encoded, atol=0.02)
