@@ -20,7 +20,7 @@ from pylid.gmm.posteriors import Mixtures, Posteriors, Workspace
 from pylid.native.kernel import kernel
 from pylid.options import bounded, setting
 
-MIN_WEIGHT = 2e-3  # a Gaussian's posterior under this is dropped, and a language's under half of it
+MIN_WEIGHT = 2e-3  # a Gaussian's posterior under this is dropped, and a language's under a fifth of it
 MIN_VARIANCE_RATIO = 0.25  # of the variance before the step: a guard that D alone does not give
 
 
@@ -101,11 +101,10 @@ def _accumulate(
     denominator_counts: np.ndarray,
 ) -> None:
     slots = np.uint32(posteriors.gaussians.shape[1])
+    # With many languages, each may have little while together they have much.
+    min_language_weight = min_weight * min(0.2, 2 / len(difference))
     for language in range(len(difference)):
-        # With many languages, each may have little while together they have much.
-        if max(abs(difference[language]), denominator[language]) <= min_weight * min(
-            0.2, 2 / len(difference)
-        ):
+        if max(abs(difference[language]), denominator[language]) <= min_language_weight:
             continue
         scale, denominator_scale = np.float32(factor * difference[language]), factor * denominator[language]
         # The whole segment is listed at once: short loops of unknown length would cost more than the sums.

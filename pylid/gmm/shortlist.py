@@ -16,10 +16,8 @@ from pylid.native.matmul import TILE_ROWS, multiply_tile
 from pylid.native.simd import LANES, load, round_up, store
 
 SELECTOR_FRAMES = 48  # their log-likelihoods stay in the first-level cache
-WIDEST_GAP, HALVINGS = (
-    32.0,
-    7,
-)  # the list's threshold is sought this far under the best, to a quarter of a nat
+WIDEST_GAP = 32.0  # a list's threshold is sought this far under the best
+HALVINGS = 7  # to a quarter of a nat
 
 
 class Shortlister(NamedTuple):
