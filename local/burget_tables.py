@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pylid.io.files import atomic_write, write_lines
+from pylid.files import atomic_write, write_lines
 from pylid.report.text import markdown
 
 Rows = list[dict[str, str]]

@@ -8,9 +8,9 @@ import numpy as np
 
 from pylid.backend.network import fit_network
 from pylid.backend.training import describe_dev
-from pylid.io.featuredir import FeatureDir
-from pylid.io.files import atomic_write, write_lines
-from pylid.io.scores import read_scores
+from pylid.data.featuredir import FeatureDir
+from pylid.data.scores import read_scores
+from pylid.files import atomic_write, write_lines
 from pylid.report.text import markdown
 
 # A row's name, its recognisers, the channel of its ANN, and the paper's mean error.

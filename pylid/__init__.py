@@ -7,10 +7,10 @@ from pylid.errors import PylidError
 
 TYPE_CHECKING = False  # importing `typing` would slow the start of every program
 if TYPE_CHECKING:
-    from pylid.identification import Identification
-    from pylid.model import Model
-    from pylid.stream import Stream
-    from pylid.timeline import Span
+    from pylid.identifier.identification import Identification
+    from pylid.identifier.model import Model
+    from pylid.identifier.stream import Stream
+    from pylid.identifier.timeline import Span
 
 __all__ = ["Identification", "Model", "PylidError", "Span", "Stream", "load"]
 __version__ = "0.1.0"
@@ -19,8 +19,8 @@ _HOMES = {"Identification": "identification", "Model": "model", "Span": "timelin
 
 def load(path: str | os.PathLike[str]) -> "Model":
     """Open a model that the recipe exported. Raises PylidError if the file is no such model."""
-    from pylid.io import store
-    from pylid.model import Model
+    from pylid.data import store
+    from pylid.identifier.model import Model
 
     return store.load(path, Model)
 
@@ -28,4 +28,4 @@ def load(path: str | os.PathLike[str]) -> "Model":
 def __getattr__(name: str) -> type:
     if name not in _HOMES:
         raise AttributeError(f"module 'pylid' has no attribute {name!r}")
-    return getattr(importlib.import_module("pylid." + _HOMES[name]), name)
+    return getattr(importlib.import_module("pylid.identifier." + _HOMES[name]), name)

@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pylid.backend.metrics import Detector, balanced_weights, log_posteriors, top_probabilities
+from pylid.backend.metrics import Detector, balanced_weights
+from pylid.backend.posteriors import log_posteriors, top_probabilities
 
 HALF_WAY_SECONDS = (0.5, 4.0, 30.0)  # where each term has half of its final value
 # The precisions of Gaussian priors, against a clip's worth of evidence each.

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pylid.backend.posteriors import log_likelihood_ratios, log_posteriors, top_probabilities
+
 OUT_OF_SET = -1
 NO_DECISION = -2  # unlike any label, so it is always wrong
 TARGET_PRIOR, OPEN_SET_PRIOR = 0.5, 0.2  # NIST LRE 2007
@@ -24,32 +26,6 @@ class Measures(NamedTuple):
     eer: float
     cavg: float
     cllr: float
-
-
-def log_sum_exp(values: np.ndarray) -> np.ndarray:
-    peak = values.max(axis=-1, keepdims=True)
-    return peak + np.log(np.exp(values - peak).sum(axis=-1, keepdims=True))
-
-
-def log_posteriors(scores: np.ndarray) -> np.ndarray:
-    """At equal priors."""
-    return scores - log_sum_exp(scores)
-
-
-def top_probabilities(scores: np.ndarray) -> np.ndarray:
-    """The posterior of each trial's best language."""
-    return np.exp(log_posteriors(scores).max(axis=1))
-
-
-def log_likelihood_ratios(scores: np.ndarray) -> np.ndarray:
-    """Each language against the mean likelihood of the others."""
-    count = scores.shape[-1]
-    if count == 1:
-        return np.zeros_like(scores)
-    nothing = np.full_like(scores[..., :1], -np.inf)
-    before = np.logaddexp.accumulate(np.concatenate([nothing, scores[..., :-1]], axis=-1), axis=-1)
-    after = np.logaddexp.accumulate(np.concatenate([nothing, scores[..., :0:-1]], axis=-1), axis=-1)
-    return scores - np.logaddexp(before, after[..., ::-1]) + np.log(count - 1)
 
 
 def decisions(scores: np.ndarray) -> np.ndarray:

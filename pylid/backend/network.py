@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pylid.backend.calibration import DevTrials, smoothed_targets
-from pylid.backend.metrics import best_scale, log_posteriors
+from pylid.backend.metrics import best_scale
+from pylid.backend.posteriors import log_posteriors
 
 HIDDEN_NODES = 10
 DECAYS = (2.0, 30.0, 500.0)  # a prior's precisions: the paper's dev set had 14 hours, and users' have minutes
@@ -82,9 +83,12 @@ def _fit(
         hidden, output = layers(parameters)
         nodes, logs = _forward(inputs, hidden, output)
         errors = np.exp(logs) * trials.weights[:, None] - targets
-        blame = errors @ output[:-1].T * (1 - nodes**2)
+        node_gradient = errors @ output[:-1].T * (1 - nodes**2)
         gradient = np.r_[
-            (inputs.T @ blame).ravel(), blame.sum(axis=0), (nodes.T @ errors).ravel(), errors.sum(axis=0)
+            (inputs.T @ node_gradient).ravel(),
+            node_gradient.sum(axis=0),
+            (nodes.T @ errors).ravel(),
+            errors.sum(axis=0),
         ]
         penalty = decay * (parameters - start)
         return penalty @ (parameters - start) / 2 - np.vdot(targets, logs), gradient + penalty

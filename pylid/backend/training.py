@@ -13,10 +13,11 @@ from pylid.backend.calibration import (
     fit_calibration,
     with_unknown_threshold,
 )
-from pylid.backend.metrics import balanced_weights, log_posteriors
+from pylid.backend.metrics import balanced_weights
 from pylid.backend.network import Network, fit_network
+from pylid.backend.posteriors import log_posteriors
+from pylid.backend.trials import Trial
 from pylid.errors import PylidError
-from pylid.frontend.cuts import Trial
 from pylid.hashing import stable_hash
 
 FOLDS = 5

@@ -9,10 +9,10 @@ Example:
 
 from argparse import Namespace
 
-from pylid import adaptation
+from pylid.bin import _adaptation
 
-add_arguments = adaptation.add_arguments
+add_arguments = _adaptation.add_arguments
 
 
 def run(args: Namespace) -> None:
-    adaptation.adapt(args, adding=True)
+    _adaptation.adapt(args, adding=True)

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 import pylid
+from pylid.data.featuredir import FeatureDir
+from pylid.data.scores import read_scores, write_scores
 from pylid.errors import PylidError
-from pylid.io.featuredir import FeatureDir
-from pylid.io.scores import read_scores, write_scores
 from pylid.options import Parser, assignment
 from pylid.progress import log
 

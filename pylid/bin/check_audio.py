@@ -10,7 +10,7 @@ import argparse
 
 from pylid.corpora.findings import examine, write_findings
 from pylid.corpora.listing import read_listing
-from pylid.io.datadir import add_job_option
+from pylid.data.datadir import add_job_option
 from pylid.options import Parser
 from pylid.progress import log, progress
 

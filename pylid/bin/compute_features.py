@@ -9,12 +9,12 @@ Example:
 from argparse import Namespace
 from contextlib import ExitStack
 
+from pylid.data import store
+from pylid.data.datadir import add_job_option
+from pylid.data.featuredir import FeatureDir, share
+from pylid.data.speechreader import first_clip, read_speech
 from pylid.errors import PylidError
 from pylid.frontend.frontend import Extractor
-from pylid.io import store
-from pylid.io.datadir import add_job_option
-from pylid.io.featuredir import FeatureDir, share
-from pylid.io.speechreader import first_clip, read_speech
 from pylid.io.tables import TableWriter
 from pylid.options import Parser
 from pylid.progress import log, progress

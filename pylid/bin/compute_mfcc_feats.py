@@ -12,12 +12,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from pylid.data.datadir import read_wav_scp
 from pylid.errors import PylidError
 from pylid.frontend.mfcc import Mfcc, compute_mfcc
 from pylid.frontend.spectrum import INT16_SCALE
 from pylid.hashing import stable_hash
 from pylid.io.audio import AudioReader, Source
-from pylid.io.datadir import read_wav_scp
 from pylid.io.tables import TableWriter, parse_specifier, pass_over
 from pylid.options import Parser, bounded, settings_from
 from pylid.progress import log, progress

@@ -10,9 +10,9 @@ from argparse import Namespace
 
 import numpy as np
 
-from pylid.io import store
-from pylid.io.datadir import add_job_option
-from pylid.io.featuredir import FeatureDir, share
+from pylid.data import store
+from pylid.data.datadir import add_job_option
+from pylid.data.featuredir import FeatureDir, share
 from pylid.io.tables import TableWriter
 from pylid.options import Parser
 from pylid.progress import log, progress

@@ -6,8 +6,8 @@ Example:
 
 from argparse import Namespace
 
-from pylid.io import store
-from pylid.io.phonefiles import load_recognisers
+from pylid.data import store
+from pylid.data.phonefiles import load_recognisers
 from pylid.options import Parser
 from pylid.progress import log
 

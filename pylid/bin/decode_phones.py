@@ -10,11 +10,11 @@ from argparse import Namespace
 from contextlib import ExitStack
 from dataclasses import replace
 
+from pylid.data.datadir import add_job_option
+from pylid.data.featuredir import FeatureDir, share
+from pylid.data.phonefiles import Transcripts, ctm_lines, load_recognisers
+from pylid.files import atomic_write, write_lines
 from pylid.hmm.recogniser import zero_gram
-from pylid.io.datadir import add_job_option
-from pylid.io.featuredir import FeatureDir, share
-from pylid.io.files import atomic_write, write_lines
-from pylid.io.phonefiles import Transcripts, ctm_lines, load_recognisers
 from pylid.io.tables import Script, TableWriter
 from pylid.options import Parser
 from pylid.progress import log, progress

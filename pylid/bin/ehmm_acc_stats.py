@@ -10,11 +10,11 @@ from argparse import Namespace
 
 import numpy as np
 
+from pylid.data import store
+from pylid.data.datadir import add_job_option
+from pylid.data.featuredir import FeatureDir
 from pylid.frontend.speech import runs
 from pylid.hmm.ergodic import TransitionAccumulator
-from pylid.io import store
-from pylid.io.datadir import add_job_option
-from pylid.io.featuredir import FeatureDir
 from pylid.options import Parser
 from pylid.progress import log, progress
 from pylid.systems.ergodic import ErgodicSystem, as_ergodic

@@ -8,9 +8,9 @@ Example:
 
 from argparse import Namespace
 
+from pylid.data import store
 from pylid.errors import PylidError
 from pylid.hmm.ergodic import TransitionCounts, estimate_transitions
-from pylid.io import store
 from pylid.options import Parser, bounded
 from pylid.progress import log
 from pylid.systems.ergodic import ErgodicSystem, as_ergodic

@@ -9,8 +9,8 @@ Example:
 from argparse import Namespace
 from dataclasses import replace
 
+from pylid.data import store
 from pylid.errors import PylidError
-from pylid.io import store
 from pylid.options import Parser
 from pylid.progress import log
 from pylid.systems.ergodic import ErgodicSystem, as_ergodic

@@ -12,15 +12,15 @@ from argparse import Namespace
 import numpy as np
 
 import pylid
-from pylid.asking import add_cores_option, for_each
+from pylid.backend.trials import Trial
+from pylid.bin._workers import add_cores_option, for_each
 from pylid.corpora.labels import spell_labels
 from pylid.corpora.reading import read_corpus
 from pylid.errors import PylidError
-from pylid.frontend.cuts import Trial
 from pylid.frontend.speech import Speech
+from pylid.identifier.decoder import Decoder, DecodingOptions
 from pylid.options import Parser
 from pylid.progress import log, progress
-from pylid.question import Question
 from pylid.report.results import RESULT_COLUMNS, percent, results_of
 
 
@@ -37,8 +37,8 @@ def add_arguments(parser: Parser) -> None:
 def run(args: Namespace) -> None:
     model = pylid.load(args.model)
     clips = read_corpus(args.corpus)
-    question = Question(model, None if args.system == "all" else args.system)
-    systems = model.systems if args.system == "all" else (question.system,)
+    decoder = Decoder(model, DecodingOptions(None if args.system == "all" else args.system))
+    systems = model.systems if args.system == "all" else (decoder.system,)
     split = args.split or ("test" if any(clip.split == "test" for clip in clips) else "all")
     clips = [clip for clip in clips if split in ("all", clip.split)]
     labels = spell_labels((clip.language for clip in clips), model.languages)
@@ -48,10 +48,10 @@ def run(args: Namespace) -> None:
         )
 
     def score(speech: Speech) -> tuple[int, np.ndarray]:
-        return speech.frames, question.log_likelihoods(speech, systems)
+        return speech.frames, decoder.log_likelihoods(speech, systems)
 
     trials, rows, failures = [], [], []
-    results = for_each(model.hear, score, [clip.source for clip in clips], args.nj)
+    results = for_each(model.find_speech, score, [clip.source for clip in clips], args.nj)
     for result, clip in zip(results, progress(clips, "clips", len(clips)), strict=True):
         if isinstance(result, PylidError):
             failures.append(f"\n  {result}")

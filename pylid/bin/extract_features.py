@@ -11,15 +11,15 @@ from dataclasses import replace
 from typing import Any
 
 from pylid.corpora.reading import find_audio
+from pylid.data import store
 from pylid.errors import PylidError
 from pylid.frontend.endpoint import EnergyEndpointer
 from pylid.frontend.frontend import Frontend
-from pylid.frontend.speech import RATE, WIDE_RATE
-from pylid.io import store
 from pylid.io.audio import AudioReader
 from pylid.io.tables import TableWriter
 from pylid.options import Parser
 from pylid.progress import log, progress
+from pylid.rates import RATE, WIDE_RATE
 
 
 def add_arguments(parser: Parser) -> None:

@@ -7,9 +7,9 @@ Example:
 from argparse import Namespace
 from pathlib import Path
 
-from pylid.io import store
-from pylid.io.files import write_lines
-from pylid.io.kaldi_gmm import write_gmm
+from pylid.data import store
+from pylid.data.kaldi_gmm import write_gmm
+from pylid.files import write_lines
 from pylid.options import Parser
 from pylid.progress import log
 from pylid.systems.gmm import GmmSystem

@@ -11,15 +11,16 @@ from argparse import Namespace
 
 import numpy as np
 
+from pylid.data import store
+from pylid.data.datadir import add_job_option, job_share, read_data_dir
+from pylid.files import write_lines
 from pylid.frontend.frontend import Endpointer
-from pylid.frontend.speech import FRAMES_PER_SECOND, RATE, sample_spans
-from pylid.io import store
+from pylid.frontend.speech import sample_spans
 from pylid.io.audio import read_many
-from pylid.io.datadir import add_job_option, job_share, read_data_dir
-from pylid.io.files import write_lines
 from pylid.io.tables import TableWriter
 from pylid.options import Parser
 from pylid.progress import log, progress
+from pylid.rates import FRAMES_PER_SECOND, RATE
 
 
 def add_arguments(parser: Parser) -> None:

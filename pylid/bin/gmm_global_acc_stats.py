@@ -6,9 +6,9 @@ Example:
 
 from argparse import Namespace
 
+from pylid.data.kaldi_gmm import read_gmm, write_accs
 from pylid.errors import PylidError
 from pylid.gmm.accumulate import Accumulator
-from pylid.io.kaldi_gmm import read_gmm, write_accs
 from pylid.io.tables import open_lookup, read_features
 from pylid.options import Parser
 from pylid.progress import log

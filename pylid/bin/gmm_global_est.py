@@ -7,9 +7,9 @@ Example:
 import re
 from argparse import Namespace
 
+from pylid.data.kaldi_gmm import read_accs, read_gmm, write_gmm
 from pylid.errors import PylidError
 from pylid.gmm.kaldi_update import KaldiUpdate, kaldi_update
-from pylid.io.kaldi_gmm import read_accs, read_gmm, write_gmm
 from pylid.options import Parser, settings_from
 from pylid.progress import log
 

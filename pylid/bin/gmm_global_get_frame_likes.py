@@ -6,8 +6,8 @@ Example:
 
 from argparse import Namespace
 
+from pylid.data.kaldi_gmm import read_gmm
 from pylid.gmm.likelihood import frame_log_likelihoods
-from pylid.io.kaldi_gmm import read_gmm
 from pylid.io.tables import TableWriter, read_features
 from pylid.options import Parser
 from pylid.progress import log

@@ -6,8 +6,8 @@ Example:
 
 from argparse import Namespace
 
-from pylid.io.kaldi_gmm import read_accs, write_accs
-from pylid.io.store import add_files
+from pylid.data.kaldi_gmm import read_accs, write_accs
+from pylid.data.store import add_files
 from pylid.options import Parser
 from pylid.progress import log
 

@@ -8,9 +8,9 @@ from argparse import Namespace
 
 import numpy as np
 
+from pylid.data import store
 from pylid.errors import PylidError
 from pylid.gmm.hlda import Covariances, FullStats, estimate_hlda
-from pylid.io import store
 from pylid.io.tables import write_matrix
 from pylid.options import Parser, bounded
 from pylid.progress import log

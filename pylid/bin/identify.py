@@ -10,11 +10,12 @@ Example:
 from argparse import ArgumentTypeError, Namespace
 from dataclasses import replace
 
-from pylid.asking import add_cores_option, add_question, for_each, question_from
+from pylid.bin._decoding import add_decoding_options, decoder_from
+from pylid.bin._workers import add_cores_option, for_each
 from pylid.corpora.reading import find_audio
 from pylid.errors import PylidError, describe
 from pylid.frontend.speech import Speech
-from pylid.identification import Identification
+from pylid.identifier.identification import Identification
 from pylid.io.answers import AnswerWriter
 from pylid.io.audio import Source, count_channels
 from pylid.options import Parser, bounded
@@ -28,7 +29,7 @@ def _channel(text: str) -> int | str:
 
 
 def add_arguments(parser: Parser) -> None:
-    add_question(parser)
+    add_decoding_options(parser)
     add_cores_option(parser)
     parser.option("--format", "tsv", "a table, or a JSON object a line", choices=("tsv", "json"))
     parser.option("--top", 1, "list this many languages in the table", type=bounded(int, 1))
@@ -39,7 +40,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> int:
-    question, clips, failures = question_from(args), [], []
+    decoder, clips, failures = decoder_from(args), [], []
 
     def report(error: Exception) -> None:
         failures.append(error)
@@ -51,17 +52,17 @@ def run(args: Namespace) -> int:
             if args.channel == "each"
             else [source.channel if args.channel is None else args.channel]
         )
-        return {side: question.model.hear(replace(source, channel=side)) for side in sides}
+        return {side: decoder.model.find_speech(replace(source, channel=side)) for side in sides}
 
     def answer(sides: dict[int | None, Speech]) -> dict[int | None, Identification]:
-        return {side: question.answer(speech) for side, speech in sides.items()}
+        return {side: decoder.answer(speech) for side, speech in sides.items()}
 
     for argument in args.audio:
         try:
             clips += find_audio(argument)
         except (PylidError, OSError) as error:
             report(error)
-    ranks = range(2, min(args.top, len(question.decider.languages)) + 1)
+    ranks = range(2, min(args.top, len(decoder.decider.languages)) + 1)
     runners_up = [f"{column}_{rank}" for rank in ranks for column in ("language", "probability")]
     writer = AnswerWriter(
         args.format, ["file", "language", "probability", *runners_up, *["channel"] * (args.channel == "each")]

@@ -10,9 +10,9 @@ import shlex
 from argparse import Namespace
 from pathlib import Path
 
+from pylid.experiment.recipe_files import lay_out
 from pylid.options import Parser
 from pylid.progress import log
-from pylid.recipe_files import lay_out
 
 
 def add_arguments(parser: Parser) -> None:

@@ -6,10 +6,10 @@ Example:
 
 from argparse import Namespace
 
+from pylid.data import store
+from pylid.data.datadir import add_job_option
+from pylid.data.featuredir import FeatureDir
 from pylid.gmm.accumulate import Accumulator
-from pylid.io import store
-from pylid.io.datadir import add_job_option
-from pylid.io.featuredir import FeatureDir
 from pylid.options import Parser
 from pylid.progress import log, progress
 from pylid.systems.gmm import POOLED, STREAM, GmmStats, GmmSystem

@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from pylid.data import store
 from pylid.gmm.ml import map_update, ml_update
 from pylid.gmm.shortlist import list_length
-from pylid.io import store
 from pylid.io.tables import read_matrix
 from pylid.options import Parser, bounded
 from pylid.progress import log

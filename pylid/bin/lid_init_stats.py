@@ -10,12 +10,12 @@ from argparse import Namespace
 
 import numpy as np
 
+from pylid.data import store
+from pylid.data.datadir import add_job_option, job_share
+from pylid.data.featuredir import FeatureDir, spread_sample
 from pylid.errors import PylidError
 from pylid.gmm.ml import FRAMES_A_GAUSSIAN, automatic_size, grow
 from pylid.gmm.model import Stats
-from pylid.io import store
-from pylid.io.datadir import add_job_option, job_share
-from pylid.io.featuredir import FeatureDir, spread_sample
 from pylid.io.tables import read_matrix
 from pylid.options import Parser, bounded
 from pylid.progress import log

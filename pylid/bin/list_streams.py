@@ -6,7 +6,7 @@ Example:
 
 from argparse import Namespace
 
-from pylid.io import store
+from pylid.data import store
 from pylid.options import Parser
 
 

@@ -10,13 +10,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from pylid.data import store
+from pylid.data.featuredir import FeatureDir, spread_sample
+from pylid.data.speechreader import read_speech
 from pylid.frontend.cepstral import Cepstral
 from pylid.frontend.mfcc import mel_weights
 from pylid.frontend.spectrum import CHUNK_FRAMES, power_spectra
 from pylid.frontend.vtln import train_vtln
-from pylid.io import store
-from pylid.io.featuredir import FeatureDir, spread_sample
-from pylid.io.speechreader import read_speech
 from pylid.options import Parser, settings_from
 from pylid.progress import log
 

@@ -10,13 +10,13 @@ import re
 from argparse import Namespace
 from collections import Counter
 
+from pylid.data.featuredir import FeatureDir
 from pylid.errors import PylidError
 from pylid.frontend.cuts import fixed_length_cuts, opening_cuts
-from pylid.frontend.speech import FRAMES_PER_SECOND
-from pylid.io.datadir import read_table
-from pylid.io.featuredir import FeatureDir
+from pylid.io.keyed import read_table
 from pylid.options import Parser
 from pylid.progress import log
+from pylid.rates import FRAMES_PER_SECOND
 
 
 def add_arguments(parser: Parser) -> None:

@@ -8,9 +8,9 @@ Example:
 
 from argparse import Namespace
 
+from pylid.data import store
+from pylid.data.checkpoint import find_checkpoint
 from pylid.frontend.encoder import make_encoder
-from pylid.io import store
-from pylid.io.checkpoint import find_checkpoint
 from pylid.options import Parser
 from pylid.progress import log
 

@@ -6,9 +6,9 @@ Example:
 
 from argparse import Namespace
 
+from pylid.data import store
 from pylid.errors import PylidError
 from pylid.frontend.endpoint import EnergyEndpointer
-from pylid.io import store
 from pylid.options import Parser
 from pylid.progress import log
 
@@ -23,8 +23,8 @@ def run(args: Namespace) -> None:
         store.save(args.endpointer, EnergyEndpointer())
         log("end-pointing by level and change of spectrum")
         return
+    from pylid.data.phonefiles import load_recognisers
     from pylid.frontend.phone_endpoint import PhoneEndpointer
-    from pylid.io.phonefiles import load_recognisers
 
     model = load_recognisers(args.recogniser)
     if not model.multilingual.spells:

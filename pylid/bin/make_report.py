@@ -16,11 +16,11 @@ from pathlib import Path
 import numpy as np
 
 import pylid
-from pylid.io.datadir import read_sources
-from pylid.io.featuredir import FeatureDir
-from pylid.io.files import write_lines
-from pylid.io.scores import read_scores
-from pylid.model import Model
+from pylid.data.datadir import read_sources
+from pylid.data.featuredir import FeatureDir
+from pylid.data.scores import read_scores
+from pylid.files import write_lines
+from pylid.identifier.model import Model
 from pylid.options import Parser
 from pylid.progress import log
 from pylid.report.page import report_page

@@ -9,12 +9,13 @@ from collections import Counter
 from pathlib import Path
 
 import pylid
-from pylid.backend.metrics import ACCEPT_ABOVE, log_likelihood_ratios
+from pylid.backend.metrics import ACCEPT_ABOVE
+from pylid.backend.posteriors import log_likelihood_ratios
+from pylid.data.datadir import read_sources
+from pylid.data.featuredir import FeatureDir
+from pylid.data.scores import read_scores
+from pylid.files import write_lines
 from pylid.frontend.cuts import OPENING
-from pylid.io.datadir import read_sources
-from pylid.io.featuredir import FeatureDir
-from pylid.io.files import write_lines
-from pylid.io.scores import read_scores
 from pylid.options import Parser
 from pylid.progress import log
 from pylid.report.results import WHOLE_CLIPS

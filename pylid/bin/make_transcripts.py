@@ -11,8 +11,9 @@ from argparse import Namespace
 from collections import defaultdict
 from pathlib import Path
 
-from pylid.io.datadir import add_job_option, job_share, read_table, write_table
-from pylid.io.lexicon import espeak_lexicon, read_lexicon, transcribe, words_of
+from pylid.data.datadir import add_job_option, job_share
+from pylid.data.lexicon import espeak_lexicon, read_lexicon, transcribe, words_of
+from pylid.io.keyed import read_table, write_table
 from pylid.options import Parser
 from pylid.progress import log, progress
 

@@ -8,10 +8,10 @@ from argparse import Namespace
 
 import numpy as np
 
+from pylid.data import store
+from pylid.data.datadir import add_job_option
+from pylid.data.featuredir import FeatureDir
 from pylid.gmm.mmi import Criterion, MmiAccumulator
-from pylid.io import store
-from pylid.io.datadir import add_job_option
-from pylid.io.featuredir import FeatureDir
 from pylid.options import Parser, settings_from
 from pylid.progress import log, progress
 from pylid.systems.gmm import STREAM, DiscriminativeStats, GmmSystem

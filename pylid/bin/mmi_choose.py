@@ -9,7 +9,7 @@ Example:
 from argparse import Namespace
 from pathlib import Path
 
-from pylid.io.files import atomic_write, write_lines
+from pylid.files import atomic_write, write_lines
 from pylid.options import Parser, bounded
 from pylid.progress import log
 

@@ -12,10 +12,10 @@ from dataclasses import replace
 import numpy as np
 
 from pylid.backend.metrics import Evaluation, best_scale
+from pylid.data import store
 from pylid.errors import PylidError
+from pylid.files import write_lines
 from pylid.gmm.mmi import extended_baum_welch
-from pylid.io import store
-from pylid.io.files import write_lines
 from pylid.options import Parser, bounded
 from pylid.progress import log
 from pylid.systems.gmm import DiscriminativeStats, GmmSystem

@@ -8,12 +8,12 @@ from argparse import Namespace
 from collections import Counter
 from itertools import groupby
 
-from pylid.frontend.cuts import Trial
+from pylid.backend.trials import Trial
+from pylid.data import store
+from pylid.data.datadir import add_job_option
+from pylid.data.featuredir import FeatureDir, share
+from pylid.data.phonefiles import Transcripts, load_recognisers
 from pylid.hmm.training import PathAccumulator
-from pylid.io import store
-from pylid.io.datadir import add_job_option
-from pylid.io.featuredir import FeatureDir, share
-from pylid.io.phonefiles import Transcripts, load_recognisers
 from pylid.options import Parser
 from pylid.progress import log, progress
 from pylid.systems.ppr import STREAM, PhoneStats

@@ -9,10 +9,10 @@ Example:
 from argparse import Namespace
 from dataclasses import replace
 
+from pylid.data import store
+from pylid.data.phonefiles import load_recognisers
 from pylid.hmm.mllr import adapt_gaussians
 from pylid.hmm.training import estimate_bigram
-from pylid.io import store
-from pylid.io.phonefiles import load_recognisers
 from pylid.options import Parser, bounded
 from pylid.progress import log
 from pylid.systems.ppr import PhoneStats

@@ -7,9 +7,9 @@ Example:
 from argparse import Namespace
 from dataclasses import replace
 
+from pylid.data import store
+from pylid.data.phonefiles import load_recognisers
 from pylid.hmm.training import reestimate
-from pylid.io import store
-from pylid.io.phonefiles import load_recognisers
 from pylid.options import Parser
 from pylid.progress import log
 from pylid.systems.ppr import PhoneStats

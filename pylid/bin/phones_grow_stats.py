@@ -8,13 +8,13 @@ Example:
 
 from argparse import Namespace
 
-from pylid.frontend.cuts import Trial
+from pylid.backend.trials import Trial
+from pylid.data import store
+from pylid.data.datadir import add_job_option, job_share
+from pylid.data.featuredir import FeatureDir, spread_sample
+from pylid.data.phonefiles import Transcripts, load_recognisers
 from pylid.hmm.recogniser import LONGEST_RUN, Recogniser
 from pylid.hmm.training import Example, gaussians_a_state, grow_recogniser
-from pylid.io import store
-from pylid.io.datadir import add_job_option, job_share
-from pylid.io.featuredir import FeatureDir, spread_sample
-from pylid.io.phonefiles import Transcripts, load_recognisers
 from pylid.options import Parser, bounded
 from pylid.progress import log
 from pylid.systems.gmm import POOLED

@@ -10,14 +10,14 @@ from argparse import Namespace
 
 import numpy as np
 
+from pylid.backend.trials import Trial
+from pylid.data import store
+from pylid.data.featuredir import FeatureDir, spread_sample
+from pylid.data.phonefiles import Transcripts, load_recognisers
 from pylid.frontend.cepstral import Cepstral
-from pylid.frontend.cuts import Trial
 from pylid.hmm.phoneset import choose_phones
 from pylid.hmm.recogniser import LONGEST_RUN, MAX_PHONES, Recogniser
 from pylid.hmm.training import flat_start, learnt_start
-from pylid.io import store
-from pylid.io.featuredir import FeatureDir, spread_sample
-from pylid.io.phonefiles import Transcripts, load_recognisers
 from pylid.options import Parser, bounded
 from pylid.progress import log
 from pylid.systems.gmm import POOLED

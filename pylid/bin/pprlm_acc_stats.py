@@ -6,9 +6,9 @@ Example:
 
 from argparse import Namespace
 
-from pylid.io import store
-from pylid.io.datadir import add_job_option
-from pylid.io.featuredir import FeatureDir
+from pylid.data import store
+from pylid.data.datadir import add_job_option
+from pylid.data.featuredir import FeatureDir
 from pylid.options import Parser, bounded
 from pylid.progress import log, progress
 from pylid.systems.ppr import STREAM

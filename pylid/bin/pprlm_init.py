@@ -8,9 +8,9 @@ Example:
 
 from argparse import Namespace
 
+from pylid.data import store
+from pylid.data.phonefiles import load_recognisers
 from pylid.hmm.ngrams import MAX_ORDER, Ngrams
-from pylid.io import store
-from pylid.io.phonefiles import load_recognisers
 from pylid.options import Parser, bounded
 from pylid.progress import log
 from pylid.systems.gmm import POOLED

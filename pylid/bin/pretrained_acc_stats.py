@@ -10,11 +10,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from pylid.corpora.excerpts import excerpts
+from pylid.data import store
+from pylid.data.datadir import add_job_option
+from pylid.data.featuredir import FeatureDir, share
+from pylid.data.speechreader import read_speech
 from pylid.frontend.encoder import Encoder
-from pylid.io import store
-from pylid.io.datadir import add_job_option
-from pylid.io.featuredir import FeatureDir, share
-from pylid.io.speechreader import read_speech
 from pylid.options import Parser, bounded
 from pylid.progress import log, progress
 from pylid.systems.pretrained import STREAM, accumulate

@@ -8,7 +8,7 @@ Example:
 
 from argparse import Namespace
 
-from pylid.io import store
+from pylid.data import store
 from pylid.options import Parser, bounded
 from pylid.progress import log
 from pylid.systems.pretrained import PretrainedStats, PretrainedSystem, adapt, estimate

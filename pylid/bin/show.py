@@ -15,11 +15,12 @@ from pathlib import Path
 
 import numpy as np
 
+from pylid.data import kaldi_gmm, store
+from pylid.data.datadir import read_data_dir
 from pylid.errors import PylidError
-from pylid.io import kaldi_gmm, matrices, store, tables
-from pylid.io.datadir import read_data_dir
-from pylid.io.files import atomic_write
-from pylid.model import Model
+from pylid.files import atomic_write
+from pylid.identifier.model import Model
+from pylid.io import matrices, tables
 from pylid.options import Parser
 from pylid.report import describe
 from pylid.report.text import aligned

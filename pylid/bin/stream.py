@@ -11,19 +11,19 @@ from argparse import Namespace
 
 import numpy as np
 
-from pylid.asking import add_question, question_from
+from pylid.bin._decoding import add_decoding_options, decoder_from
 from pylid.errors import PylidError
-from pylid.identification import Identification
+from pylid.identifier.identification import Identification
+from pylid.identifier.stream import MAX_SPEECH_SECONDS, THRESHOLD, Stream
 from pylid.io.answers import AnswerWriter
 from pylid.options import Parser, bounded
-from pylid.stream import MAX_SPEECH_SECONDS, THRESHOLD, Stream
 
 READS_A_SECOND = 10
 CONTAINERS = (b"RIFF", b"OggS", b"fLaC", b"NIST")
 
 
 def add_arguments(parser: Parser) -> None:
-    add_question(parser)
+    add_decoding_options(parser)
     parser.option("--sample-rate", 8000, "of the input, in Hz")
     parser.option("--threshold", THRESHOLD, "answer at this probability", type=bounded(float, 0, 1))
     parser.option(
@@ -34,7 +34,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    stream = Stream(question_from(args), args.sample_rate, args.threshold, args.max_speech)
+    stream = Stream(decoder_from(args), args.sample_rate, args.threshold, args.max_speech)
     writer = AnswerWriter(args.format, ["seconds", "language", "probability", "final"])
 
     def say(found: Identification, final: bool) -> None:

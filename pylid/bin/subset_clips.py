@@ -10,11 +10,11 @@ from argparse import Namespace
 from collections import defaultdict
 from pathlib import Path
 
+from pylid.data.featuredir import CUTS
 from pylid.errors import PylidError
+from pylid.files import write_lines
 from pylid.hashing import stable_hash
-from pylid.io.datadir import read_table, write_table
-from pylid.io.featuredir import CUTS
-from pylid.io.files import write_lines
+from pylid.io.keyed import read_table, write_table
 from pylid.options import Parser, bounded
 from pylid.progress import log
 

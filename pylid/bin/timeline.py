@@ -7,15 +7,15 @@ Example:
 from argparse import Namespace
 from pathlib import Path
 
-from pylid.asking import add_question, question_from
+from pylid.bin._decoding import add_decoding_options, decoder_from
+from pylid.identifier.timeline import SWITCH_PENALTY, timeline
 from pylid.io.answers import AnswerWriter
 from pylid.io.audio import Source
 from pylid.options import Parser, bounded
-from pylid.timeline import SWITCH_PENALTY, timeline
 
 
 def add_arguments(parser: Parser) -> None:
-    add_question(parser, cascade=False)
+    add_decoding_options(parser, cascade=False)
     parser.option(
         "--format", "tsv", "a table, a JSON object a line, or NIST's RTTM", choices=("tsv", "json", "rttm")
     )
@@ -29,7 +29,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    spans = timeline(question_from(args), Source(args.audio, channel=args.channel), args.switch_penalty)
+    spans = timeline(decoder_from(args), Source(args.audio, channel=args.channel), args.switch_penalty)
     if args.format == "rttm":  # as speaker turns, which is what diarisation tools read
         recording = f"{'_'.join(Path(args.audio).stem.split())} {(args.channel or 0) + 1}"
         for span in spans:

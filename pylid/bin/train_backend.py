@@ -12,11 +12,11 @@ from argparse import Namespace
 from pathlib import Path
 
 from pylid.backend.training import FUSION, fit_backends
+from pylid.data import store
+from pylid.data.featuredir import FeatureDir
+from pylid.data.scores import read_scores, write_scores
 from pylid.frontend.frontend import Frontend
-from pylid.io import store
-from pylid.io.featuredir import FeatureDir
-from pylid.io.scores import read_scores, write_scores
-from pylid.model import Model
+from pylid.identifier.model import Model
 from pylid.options import Parser, assignment
 from pylid.progress import log
 

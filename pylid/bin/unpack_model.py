@@ -10,8 +10,8 @@ from argparse import Namespace
 from pathlib import Path
 
 import pylid
+from pylid.data import store
 from pylid.errors import PylidError
-from pylid.io import store
 from pylid.options import Parser
 
 

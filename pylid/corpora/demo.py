@@ -19,9 +19,9 @@ from pylid.corpora.demo_text import Vocabulary, load_vocabulary
 from pylid.corpora.labels import SPLITS
 from pylid.corpora.lists import write_list
 from pylid.errors import PylidError
+from pylid.files import write_lines
 from pylid.io import espeak
 from pylid.io.audio import Source, prepare_samples, write_audio
-from pylid.io.files import write_lines
 from pylid.progress import progress
 
 # No robots, whispers or long echoes, and one of each family of near twins.

@@ -12,7 +12,7 @@ from typing import TypeVar
 from pylid.corpora.clips import Clip
 from pylid.corpora.findings import Finding
 from pylid.corpora.labels import SPLITS, fold, spell_labels, token
-from pylid.io.datadir import Utterance
+from pylid.data.datadir import Utterance
 
 Key = TypeVar("Key")
 MAX_NAME_LETTERS = 64

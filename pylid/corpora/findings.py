@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pylid.corpora.clips import Clip
 from pylid.corpora.listing import damaged, read_body, read_listing
 from pylid.errors import PylidError, describe
+from pylid.files import PathLike, write_lines
 from pylid.io.audio import AudioReader, Source
-from pylid.io.files import PathLike, write_lines
 
 FINDINGS_HEADER = "pylid findings 1"
 SILENT = "silent-"  # begins the checksum of digital silence, which unrelated files may share

@@ -8,9 +8,9 @@ from pathlib import Path
 from pylid.corpora.clips import Clip
 from pylid.corpora.labels import SPLIT_NAMES, check_label
 from pylid.errors import PylidError
+from pylid.files import PathLike
 from pylid.io.audio import Source
 from pylid.io.containers import ALAW_ENDINGS, KNOWN_HEADER
-from pylid.io.files import PathLike
 from pylid.progress import log
 
 AUDIO_ENDING = re.compile(

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from pylid.corpora.clips import Clip
 from pylid.corpora.labels import SPLIT_NAMES, check_label, token
+from pylid.data.datadir import read_data_dir
 from pylid.errors import PylidError
 from pylid.io.audio import Source
-from pylid.io.datadir import read_data_dir
 
 PROBED_SOURCES = 20
 WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s|&;<>()'"=]+)""")

@@ -11,10 +11,10 @@ from typing import Any
 
 from pylid.corpora.clips import Clip
 from pylid.corpora.kaldi import mentioned_paths
+from pylid.data.datadir import job_share
 from pylid.errors import PylidError
+from pylid.files import PathLike, write_lines
 from pylid.io.audio import Source
-from pylid.io.datadir import job_share
-from pylid.io.files import PathLike, write_lines
 
 LISTING_HEADER = "pylid listing 1"
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from pylid.corpora.clips import Clip
 from pylid.corpora.labels import SPLIT_NAMES, check_label
 from pylid.corpora.sheets import HEADINGS, read_lines, read_rows
+from pylid.data.datadir import cut
 from pylid.errors import PylidError
+from pylid.files import PathLike, atomic_write
 from pylid.io.audio import Source
-from pylid.io.datadir import cut
-from pylid.io.files import PathLike, atomic_write
 
 REQUIRED_COLUMNS = ("path", "language")
 PROBED_PATHS = 100

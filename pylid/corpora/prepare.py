@@ -8,9 +8,9 @@ from pylid.corpora.clips import Clip
 from pylid.corpora.entries import Entry, group_by, make_entries, set_names
 from pylid.corpora.findings import Finding
 from pylid.corpora.splits import draw_splits
+from pylid.data.datadir import DATA_DIR_FILES, write_data_dir
 from pylid.errors import PylidError
-from pylid.io.datadir import DATA_DIR_FILES, write_data_dir
-from pylid.io.files import write_lines
+from pylid.files import write_lines
 from pylid.options import bounded, setting
 
 SETS_FILE = "sets"

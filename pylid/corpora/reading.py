@@ -7,10 +7,10 @@ from pylid.corpora import kaldi
 from pylid.corpora.clips import Clip
 from pylid.corpora.folders import audio_files, is_audio, read_folder
 from pylid.corpora.lists import read_list, read_paths
+from pylid.data.datadir import read_sources, read_wav_scp
 from pylid.errors import PylidError
+from pylid.files import PathLike
 from pylid.io.audio import Source
-from pylid.io.datadir import read_sources, read_wav_scp
-from pylid.io.files import PathLike
 
 LIST_ENDINGS = (".csv", ".tsv", ".txt", ".lst", ".list")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pylid.errors import PylidError
-from pylid.io.files import PathLike
+from pylid.files import PathLike
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 DELIMITERS = "\t;,"

@@ -9,8 +9,8 @@ from pylid.corpora.clips import Clip
 from pylid.corpora.layouts import Item, Wanted, children, find_folders, malformed, numbered_lines
 from pylid.corpora.sampa import to_ipa
 from pylid.corpora.selection import split_by_name
+from pylid.files import write_lines
 from pylid.io.audio import Source
-from pylid.io.files import write_lines
 from pylid.progress import log, progress
 
 EXPECTED = "SpeechDat's BLOCKnn/SESnnnn/A1nnnnS1.DEA"

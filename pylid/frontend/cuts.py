@@ -2,36 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
-from pylid.frontend.speech import FRAMES_PER_SECOND
+from pylid.backend.trials import Piece, Trial
 from pylid.hashing import stable_hash
+from pylid.rates import FRAMES_PER_SECOND
 
 OPENING = "opening"  # the condition of cuts that serve calibration only
 OPENING_FRAMES = (25, 200)
-
-
-class Piece(NamedTuple):
-    utterance: str
-    start: int  # in frames of its speech
-    end: int
-
-
-@dataclass(frozen=True)
-class Trial:
-    """A whole clip, or a cut if it has pieces."""
-
-    key: str
-    language: str
-    speaker: str
-    frames: int  # of speech
-    condition: str = ""
-    pieces: tuple[Piece, ...] = ()
-
-    @property
-    def seconds(self) -> float:
-        return self.frames / FRAMES_PER_SECOND
 
 
 def fixed_length_cuts(clips: Sequence[Trial], seconds: int, targets: set[str]) -> list[Trial]:

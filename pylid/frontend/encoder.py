@@ -8,11 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pylid.data.checkpoint import Checkpoint, load_whisper
 from pylid.errors import PylidError
-from pylid.frontend.speech import RATE, WIDE_RATE, Speech
-from pylid.frontend.whisper import Whisper
-from pylid.io.audio import Resampler
-from pylid.io.checkpoint import Checkpoint, load_whisper
+from pylid.frontend.speech import Speech
+from pylid.io.resample import Resampler
+from pylid.nets.whisper import Whisper
+from pylid.rates import RATE, WIDE_RATE
 
 DEPTHS = 1 / 2, 2 / 3  # of the layers that are read by default
 
@@ -48,9 +49,9 @@ class Encoder:
             raise PylidError(
                 "this model hears 16 kHz, and was given the telephone band only; give it wide audio"
             )
-        hearing = whisper.hear(samples, self.layers)
-        means = [tokens.mean(axis=0) for tokens in (*hearing.hidden, hearing.output)]
-        return np.concatenate([*means, hearing.state, hearing.language_logits])
+        encoded = whisper.forward(samples, self.layers)
+        means = [tokens.mean(axis=0) for tokens in (*encoded.hidden, encoded.output)]
+        return np.concatenate([*means, encoded.state, encoded.language_logits])
 
 
 def make_encoder(checkpoint: Checkpoint, layers: tuple[int, ...] = (), wide: bool = False) -> Encoder:

@@ -9,12 +9,11 @@ from pylid.frontend.spectrum import Framing
 from pylid.native import simd
 from pylid.native.kernel import kernel
 from pylid.native.simd import LANES, load, store
+from pylid.rates import FRAMES_PER_SECOND
 
-RATE, WIDE_RATE = 8000, 16000
 FRAMING = Framing()
 HOP = FRAMING.hop
 LEAD = (FRAMING.length - HOP) // 2  # a frame stands for the hop at its centre
-FRAMES_PER_SECOND = RATE // HOP
 SPEECH_RMS = 0.05  # every clip is brought to this level, so that floors are relative to it
 
 

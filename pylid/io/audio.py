@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from pylid.errors import PylidError
-from pylid.io.files import PathLike, atomic_write
+from pylid.files import PathLike, atomic_write
+from pylid.io.resample import Resampler, check_format
 
 if TYPE_CHECKING:
     import numpy as np
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
     Samples = NDArray[np.float32]
 
 BLOCK_FRAMES = 1 << 16
-MIN_RATE, MAX_RATE = 8000, 768_000
-MAX_CHANNELS = 64
 MAX_CLIP_HOURS = 12
 OPPOSED = -0.5  # channels that correlate below this are one sound, wired the other way round
 
@@ -47,29 +46,6 @@ class Source:
     def name(self) -> str:
         """The recording, as messages name it."""
         return f"`{self.location} |`" if self.is_command else self.location
-
-
-class Resampler:
-    """Changes the rate of a stream. The joined output does not depend on how the input was cut."""
-
-    def __init__(self, from_rate: int, to_rate: int) -> None:
-        check_format("the audio", from_rate)
-        self._stream = None
-        if from_rate != to_rate:
-            import soxr
-
-            self._stream = soxr.ResampleStream(from_rate, to_rate, 1, dtype="float32")
-
-    def push(self, chunk: Samples, last: bool = False) -> Samples:
-        """The samples that are ready after `chunk`; with `last`, also those that the filter holds."""
-        import numpy as np
-
-        chunk = np.ascontiguousarray(chunk, np.float32)
-        return chunk if self._stream is None else self._stream.resample_chunk(chunk, last)
-
-    def flush(self) -> Samples:
-        """End the stream, and return the samples that the filter holds."""
-        return self.push(_join([]), last=True)
 
 
 class AudioReader:
@@ -141,15 +117,6 @@ def stream_audio(source: Source, rate: int) -> Iterator[Samples]:
 def count_channels(source: Source) -> int:
     with AudioReader() as reader:
         return reader.open(source).channels
-
-
-def check_format(name: str, rate: float, channels: int = 1) -> None:
-    if not MIN_RATE <= rate <= MAX_RATE or rate != int(rate):
-        raise PylidError(
-            f"{name}: the sample rate is {rate} Hz; give a whole rate from {MIN_RATE} to {MAX_RATE} Hz"
-        )
-    if channels > MAX_CHANNELS:
-        raise PylidError(f"{name}: has {channels} channels; give audio with at most {MAX_CHANNELS}")
 
 
 def check_length(name: str, seconds: float) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from pylid.errors import PylidError
-from pylid.io.files import atomic_write
+from pylid.files import atomic_write
 
 WITH_OFFSET = re.compile(r"(.+):(\d{1,18})")
 

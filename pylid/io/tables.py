@@ -12,7 +12,7 @@ import numpy as np
 
 from pylid.errors import PylidError, describe
 from pylid.io import matrices
-from pylid.io.datadir import parse_table
+from pylid.io.keyed import parse_table
 from pylid.io.matrices import FormatError
 from pylid.io.streams import open_input, open_output, split_offset
 from pylid.progress import log, progress

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from pylid.io.files import write_lines
+from pylid.files import write_lines
 from pylid.jobs.job import Job
 from pylid.jobs.schedulers import Entry, Phase
 from pylid.jobs.submission import Submission

@@ -10,7 +10,7 @@ import shlex
 from contextlib import closing
 from pathlib import Path
 
-from pylid.io.files import write_lines
+from pylid.files import write_lines
 from pylid.jobs.job import Job
 from pylid.jobs.local import Pool
 from pylid.jobs.task import SIGNALLED

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pylid.errors import PylidError
-from pylid.io.files import write_lines
+from pylid.files import write_lines
 from pylid.jobs.node import ARGUMENTS
 from pylid.jobs.schedulers import SCHEDULERS, Scheduler, SchedulerError, call
 from pylid.progress import log

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pylid.io.files import atomic_write
+from pylid.files import atomic_write
 
 DIGEST_BYTES = 32
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pylid.io.datadir import Utterance
-from pylid.model import Model
+from pylid.data.datadir import Utterance
+from pylid.identifier.model import Model
 from pylid.report.text import aligned
 
 LONGEST_LIST = 120

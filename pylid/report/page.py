@@ -7,7 +7,8 @@ from html import escape
 import numpy as np
 from matplotlib.figure import Figure
 
-from pylid.backend.metrics import NO_DECISION, decisions, top_probabilities
+from pylid.backend.metrics import NO_DECISION, decisions
+from pylid.backend.posteriors import top_probabilities
 from pylid.report import plots
 from pylid.report.results import KEY_COLUMNS, WHOLE_CLIPS, Result, formatted, percent
 

@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from pylid.backend.metrics import NO_DECISION, decisions, reliability
-from pylid.frontend.speech import FRAMES_PER_SECOND
+from pylid.rates import FRAMES_PER_SECOND
 from pylid.report.results import DET_FALSE_ALARMS, Result
 
 # Labels are users' text: never mathematics, and left to the browser's fonts.

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pylid.backend.metrics import OUT_OF_SET, Evaluation, Measures, calibration_error
-from pylid.frontend.cuts import OPENING, Trial
+from pylid.backend.trials import Trial
+from pylid.frontend.cuts import OPENING
 
 WHOLE_CLIPS = "all"
 NOT_DURATIONS = {"", OPENING, WHOLE_CLIPS}  # conditions that get no row of their own

@@ -7,7 +7,7 @@ import numpy as np
 
 
 class System(Protocol):
-    """A frozen dataclass that `pylid.io.store` lists."""
+    """A frozen dataclass that `pylid.data.store` lists."""
 
     @property
     def languages(self) -> tuple[str, ...]:

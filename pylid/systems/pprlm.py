@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pylid.additive import Additive
+from pylid.backend.ridge import Ridge, fit_ridge, untrained
+from pylid.backend.trials import Trial
 from pylid.errors import PylidError
-from pylid.frontend.cuts import Trial
 from pylid.hashing import stable_hash
 from pylid.hmm import expected
 from pylid.hmm.ngrams import Counts, Ngrams, trigram_keys
 from pylid.hmm.recogniser import Recogniser
-from pylid.hmm.ridge import Ridge, fit_ridge, untrained
 from pylid.systems.ppr import STREAM, check_has_languages, recognise_once
 
 SEGMENT_FRAMES = 1500  # the most that one vector describes

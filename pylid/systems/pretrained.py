@@ -8,7 +8,7 @@ import numpy as np
 
 from pylid.additive import Additive
 from pylid.backend.linear import LinearClassifier, Moments, fit_linear, with_prior
-from pylid.backend.metrics import log_posteriors
+from pylid.backend.posteriors import log_posteriors
 from pylid.errors import PylidError
 
 STREAM = "encoder"

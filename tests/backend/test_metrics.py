@@ -5,14 +5,8 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp
 from scipy.stats import norm
 
-from pylid.backend.metrics import (
-    OUT_OF_SET,
-    Detector,
-    Evaluation,
-    best_scale,
-    calibration_error,
-    log_likelihood_ratios,
-)
+from pylid.backend.metrics import OUT_OF_SET, Detector, Evaluation, best_scale, calibration_error
+from pylid.backend.posteriors import log_likelihood_ratios
 
 
 def calibrated_trials(count, languages=4, distance=1.5, seed=0):

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
-from pylid.backend.metrics import Evaluation, calibration_error, log_posteriors
+from pylid.backend.metrics import Evaluation, calibration_error
 from pylid.backend.network import fit_network
+from pylid.backend.posteriors import log_posteriors
 from pylid.backend.training import describe_dev, fit_backends, speaker_folds
+from pylid.backend.trials import Trial
 from pylid.errors import PylidError
-from pylid.frontend.cuts import Trial
 
 LANGUAGES = ("a", "b", "c", "d")
 

@@ -11,7 +11,7 @@ SKLEARN = """
 import sys, numpy as np
 from sklearn.mixture import GaussianMixture
 from sklearn.mixture._gaussian_mixture import _estimate_gaussian_parameters
-from pylid.io.kaldi_gmm import read_gmm
+from pylid.data.kaldi_gmm import read_gmm
 from pylid.io.tables import read_entries
 gmm, model = read_gmm(sys.argv[1]), GaussianMixture(covariance_type="diag")
 model.weights_, model.means_, model.precisions_cholesky_ = gmm.weights[0], gmm.means[0], gmm.variances[0] ** -0.5

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from pylid.corpora.reading import read_corpus
+from pylid.data import store
+from pylid.data.kaldi_gmm import write_gmm
+from pylid.files import write_lines
 from pylid.gmm.ml import grow, ml_update
-from pylid.io import store
 from pylid.io.audio import read_audio, write_audio
-from pylid.io.files import write_lines
-from pylid.io.kaldi_gmm import write_gmm
 from pylid.io.tables import TableWriter, read_entries
 from pylid.systems.gmm import GmmSystem
 from tests.benchmarks.gmms import SHAPES

@@ -11,15 +11,15 @@ from pathlib import Path
 
 import numpy as np
 
+from pylid.data import store
+from pylid.data.featuredir import FeatureDir
+from pylid.data.speechreader import read_speech
 from pylid.frontend.spectrum import power_spectra
 from pylid.frontend.vtln import FRAME_STRIDE
 from pylid.gmm import hlda
 from pylid.hmm.ergodic import TransitionAccumulator
 from pylid.hmm.mllr import estimate_mllr
 from pylid.hmm.training import PathAccumulator
-from pylid.io import store
-from pylid.io.featuredir import FeatureDir
-from pylid.io.speechreader import read_speech
 
 
 def dense_product(gmms):

@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from pylid.corpora.reading import read_corpus
-from pylid.io.datadir import Utterance, read_table, write_data_dir, write_table
-from pylid.io.files import write_lines
+from pylid.data.datadir import Utterance, write_data_dir
+from pylid.files import write_lines
+from pylid.io.keyed import read_table, write_table
 from tests.benchmarks.harness import AVX2, PYLID, race, run_once
 from tests.toy import ROOT
 

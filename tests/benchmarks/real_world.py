@@ -13,7 +13,8 @@ import soundfile
 import soxr
 
 import pylid
-from pylid.backend.metrics import calibration_error, log_posteriors
+from pylid.backend.metrics import calibration_error
+from pylid.backend.posteriors import log_posteriors
 from pylid.corpora.reading import read_corpus
 from pylid.io.audio import gsm_round_trip, read_audio
 from tests.signals import NOT_SPEECH, RATE, noise, silence

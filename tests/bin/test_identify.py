@@ -9,7 +9,7 @@ import soundfile
 import soxr
 
 import pylid as library
-from pylid.timeline import best_path
+from pylid.identifier.timeline import best_path
 from tests import toy
 from tests.signals import NOT_SPEECH, RATE, noise, silence
 

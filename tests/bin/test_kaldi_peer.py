@@ -5,8 +5,8 @@ import subprocess
 import numpy as np
 import pytest
 
+from pylid.data.kaldi_gmm import read_accs, read_gmm, write_gmm
 from pylid.io.audio import Source, read_audio, write_audio
-from pylid.io.kaldi_gmm import read_accs, read_gmm, write_gmm
 from pylid.io.tables import read_entries
 
 pytestmark = pytest.mark.full

@@ -5,8 +5,8 @@ import os
 import numpy as np
 import pytest
 
+from pylid.data.datadir import read_data_dir
 from pylid.io.audio import write_audio
-from pylid.io.datadir import read_data_dir
 
 
 @pytest.fixture

@@ -1,8 +1,9 @@
 import pytest
 
-from pylid import cli, recipe_files
-from pylid.io.datadir import read_table
-from pylid.recipe_files import lay_out
+from pylid import cli
+from pylid.experiment import recipe_files
+from pylid.experiment.recipe_files import lay_out
+from pylid.io.keyed import read_table
 
 
 def test_every_file_that_the_recipe_writes_is_explained(trained, capsys):

@@ -1,7 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pylid.frontend.cuts import Trial, fixed_length_cuts
+from pylid.backend.trials import Trial
+from pylid.frontend.cuts import fixed_length_cuts
 
 
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.sampled_from("xyz"), st.integers(0, 900)), max_size=12))

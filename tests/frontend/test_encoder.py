@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from pylid.data.checkpoint import find_checkpoint
 from pylid.errors import PylidError
 from pylid.frontend.encoder import make_encoder
 from pylid.frontend.speech import HOP, Speech
-from pylid.io.checkpoint import find_checkpoint
 from tests.signals import babble, noise
 from tests.small_whisper import HIDDEN, LANGUAGES, WIDTH, write_checkpoint
 

@@ -3,8 +3,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from pylid.backend import ridge
 from pylid.backend.metrics import balanced_weights
-from pylid.hmm import ngrams, ridge
+from pylid.hmm import ngrams
 from pylid.hmm.ngrams import BACK_OFF, Counts, Ngrams, trigram_keys
 
 STRINGS = [np.random.default_rng(seed).choice([0, 1, 2, 255], 60) for seed in range(3)]

@@ -315,7 +315,7 @@ def test_writing_clips_and_gsm_keeps_the_sound(tmp_path):
 
 
 def test_data_directories_import_no_decoder():
-    script = "import sys, pylid.io.datadir; print({'numpy', 'soundfile', 'soxr'} & set(sys.modules))"
+    script = "import sys, pylid.data.datadir; print({'numpy', 'soundfile', 'soxr'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
 
 

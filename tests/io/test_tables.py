@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from pylid.data import kaldi_gmm
 from pylid.errors import PylidError
-from pylid.io import kaldi_gmm
 from pylid.io.tables import Script, TableWriter, read_entries
 from tests.damage import damaged
 from tests.twins import random_gmms

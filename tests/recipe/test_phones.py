@@ -3,9 +3,10 @@ import subprocess
 import numpy as np
 import pytest
 
-from pylid.io import store
+from pylid.data import store
+from pylid.data.datadir import read_data_dir
 from pylid.io.audio import read_audio
-from pylid.io.datadir import read_data_dir, read_table
+from pylid.io.keyed import read_table
 from pylid.io.tables import read_entries
 from tests.benchmarks import phones as benchmark
 from tests.signals import RATE, noise, silence

@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 import pylid
-from pylid.io.datadir import read_data_dir
+from pylid.data.datadir import read_data_dir
 from pylid.io.tables import read_entries
 from tests.signals import silence
 from tests.toy import QUICK, ROOT, make_corpus, recipe, results
@@ -87,7 +87,7 @@ def test_features_do_not_depend_on_jobs_or_the_order_of_the_list(trained, corpus
         )
         assert ours == theirs
     ours, theirs = (
-        pylid.io.store.load(work / "exp/ml/final.mdl", object).gmms for work in (tmp_path, trained)
+        pylid.data.store.load(work / "exp/ml/final.mdl", object).gmms for work in (tmp_path, trained)
     )
     np.testing.assert_allclose(ours.means, theirs.means, atol=1e-4)
 

@@ -14,9 +14,9 @@ import numpy as np
 import pytest
 
 import pylid
-from pylid.io import store
+from pylid.data import store
+from pylid.data.datadir import read_data_dir
 from pylid.io.audio import read_native
-from pylid.io.datadir import read_data_dir
 from pylid.io.tables import read_entries
 from tests import small_whisper, toy
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from pylid.frontend.cuts import Trial
+from pylid.backend.trials import Trial
 from pylid.report.page import report_page
 from pylid.report.results import results_of
 

@@ -2,8 +2,9 @@ import shutil
 
 import numpy as np
 
-from pylid.frontend.cuts import OPENING, Trial
-from pylid.io.datadir import read_table, write_table
+from pylid.backend.trials import Trial
+from pylid.frontend.cuts import OPENING
+from pylid.io.keyed import read_table, write_table
 from pylid.report.results import WHOLE_CLIPS, results_of
 
 

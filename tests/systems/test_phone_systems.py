@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from pylid.backend.trials import Trial
+from pylid.data import store
 from pylid.errors import PylidError
 from pylid.frontend.cepstral import Cepstral
-from pylid.frontend.cuts import Trial
 from pylid.hmm.ngrams import Ngrams
 from pylid.hmm.recogniser import Recogniser
-from pylid.io import store
 from pylid.systems.gmm import POOLED
 from pylid.systems.ppr import PprSystem
 from pylid.systems.pprlm import PprlmSystem, TokenAccumulator, Tokeniser, choose_examples, estimate

@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import pylid as package
+from pylid.data import store
 from pylid.errors import PylidError
-from pylid.io import store
 from pylid.io.audio import write_audio
 from pylid.systems.pretrained import PretrainedStats, PretrainedSystem, accumulate, adapt, estimate
 from tests.signals import babble

@@ -21,7 +21,7 @@ import numpy as np
 
 from pylid import __version__
 from pylid.errors import PylidError
-from pylid.io.files import PathLike, atomic_write
+from pylid.files import PathLike, atomic_write
 
 Stored = TypeVar("Stored")
 Arrays = dict[tuple[Any, ...], tuple[str, np.ndarray]]
@@ -31,7 +31,7 @@ INDEX = "index.json"
 TYPES = {
     "Calibration": "backend.calibration",
     "Cepstral": "frontend.cepstral",
-    "Checkpoint": "io.checkpoint",
+    "Checkpoint": "data.checkpoint",
     "Counts": "hmm.ngrams",
     "DiscriminativeStats": "systems.gmm",
     "Encoder": "frontend.encoder",
@@ -45,7 +45,7 @@ TYPES = {
     "Frontend": "frontend.frontend",
     "LinearClassifier": "backend.linear",
     "MmiStats": "gmm.mmi",
-    "Model": "model",
+    "Model": "identifier.model",
     "Network": "backend.network",
     "Ngrams": "hmm.ngrams",
     "PathStats": "hmm.training",
@@ -56,7 +56,7 @@ TYPES = {
     "PretrainedStats": "systems.pretrained",
     "PretrainedSystem": "systems.pretrained",
     "Recogniser": "hmm.recogniser",
-    "Ridge": "hmm.ridge",
+    "Ridge": "backend.ridge",
     "Stats": "gmm.model",
     "TokenStats": "systems.pprlm",
     "Tokeniser": "systems.pprlm",

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from pylid.backend.trials import Trial
+from pylid.data.datadir import read_sources
 from pylid.errors import PylidError
-from pylid.frontend.cuts import Trial
-from pylid.frontend.speech import FRAMING, RATE, WIDE_RATE, Speech, join, select_speech
+from pylid.frontend.speech import FRAMING, Speech, join, select_speech
 from pylid.io.audio import AudioReader
-from pylid.io.datadir import read_sources
 from pylid.io.tables import Script
+from pylid.rates import RATE, WIDE_RATE
 
 
 def read_speech(data: Path, trials: Iterable[Trial], wide: bool = False) -> Iterator[tuple[Trial, Speech]]:

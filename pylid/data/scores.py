@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pylid.backend.trials import Trial
 from pylid.errors import PylidError
-from pylid.frontend.cuts import Trial
-from pylid.io.files import PathLike
+from pylid.files import PathLike
 from pylid.io.tables import TableWriter, read_entries
 
 

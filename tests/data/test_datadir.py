@@ -6,18 +6,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pylid.errors import PylidError
-from pylid.io.audio import Source, write_audio
-from pylid.io.datadir import (
+from pylid.data.datadir import (
     DATA_DIR_FILES,
     Utterance,
     add_job_option,
     job_share,
     read_data_dir,
-    read_table,
     read_wav_scp,
     write_data_dir,
 )
+from pylid.errors import PylidError
+from pylid.io.audio import Source, write_audio
+from pylid.io.keyed import read_table
 from pylid.options import Parser
 
 FULL = [

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from pylid.backend.trials import Trial
+from pylid.data import store
 from pylid.errors import PylidError
-from pylid.frontend.cuts import Trial
-from pylid.frontend.speech import FRAMES_PER_SECOND, LEAD, RATE, runs
+from pylid.frontend.speech import LEAD, runs
 from pylid.hmm.phoneset import number_phones
 from pylid.hmm.recogniser import RARE, Recognition, fits
-from pylid.io import store
-from pylid.io.datadir import read_table
+from pylid.io.keyed import read_table
+from pylid.rates import FRAMES_PER_SECOND, RATE
 from pylid.systems.ppr import PprSystem
 
 

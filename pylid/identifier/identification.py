@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pylid.backend.metrics import log_likelihood_ratios, log_posteriors
+from pylid.backend.posteriors import log_likelihood_ratios, log_posteriors
 from pylid.errors import PylidError
 
 NO_SPEECH, UNKNOWN = "none", "unknown"

@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pylid.errors import PylidError
-from pylid.identification import UNKNOWN, Identification
+from pylid.identifier.decoder import Decoder
+from pylid.identifier.identification import UNKNOWN, Identification
 from pylid.io.audio import check_format, check_length, prepare_samples
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
-
-    from pylid.question import Question
 
 THRESHOLD, MIN_SPEECH_SECONDS, MAX_SPEECH_SECONDS = 0.9, 1.0, 30.0
 LOOK_SECONDS = 0.5  # audio between two looks
@@ -24,11 +23,11 @@ class Stream:
     Make one with `Model.stream`, and use it from one thread.
     """
 
-    def __init__(self, question: "Question", sample_rate: int, threshold: float, max_speech: float) -> None:
+    def __init__(self, decoder: Decoder, sample_rate: int, threshold: float, max_speech: float) -> None:
         check_format("the stream", sample_rate)
         if not 0 <= threshold <= 1:
             raise PylidError(f"the threshold is {threshold}; give a probability from 0 to 1")
-        self._question, self._rate = question, sample_rate
+        self._decoder, self._rate = decoder, sample_rate
         self._threshold, self._max_speech = threshold, max_speech
         self._chunks = [np.zeros(0, np.float32)]
         self._heard = self._last_look = 0
@@ -62,4 +61,4 @@ class Stream:
     def answer(self) -> Identification:
         """The answer now, sure or not."""
         self._chunks = [np.concatenate(self._chunks)]
-        return self._question.answer(self._question.model.hear(self._chunks[0], self._rate))
+        return self._decoder.answer(self._decoder.model.find_speech(self._chunks[0], self._rate))

@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from pylid.errors import PylidError
+from pylid.files import PathLike
 from pylid.io.audio import Source
-from pylid.io.files import PathLike, write_lines
+from pylid.io.keyed import read_table, write_table
 from pylid.options import Parser
 
 Item = TypeVar("Item")
@@ -37,28 +38,6 @@ class Utterance:
     text: str = ""
     origin: str = ""  # the collection that it came from: a list's `source` column
     condition: str = ""  # a corpus's own nominal test duration, such as "30"
-
-
-def read_table(path: PathLike) -> dict[str, str]:
-    """A Kaldi file of a key and a value a line, in the file's order."""
-    with Path(path).open(encoding="utf-8-sig", errors="surrogateescape") as file:
-        return parse_table(file, path)
-
-
-def parse_table(lines: Iterable[str], path: PathLike) -> dict[str, str]:
-    table: dict[str, str] = {}
-    for number, line in enumerate(lines, 1):
-        if "\0" in line:
-            raise PylidError(f"{path}, line {number}: is not text; give a key and a value a line, in UTF-8")
-        if fields := line.split(None, 1):
-            if fields[0] in table:
-                raise PylidError(f"{path}, line {number}: {fields[0][:80]} comes twice; make the keys unique")
-            table[fields[0]] = fields[1].rstrip() if len(fields) > 1 else ""
-    return table
-
-
-def write_table(path: PathLike, table: Mapping[str, str]) -> None:
-    write_lines(path, (f"{key} {table[key]}".rstrip(" ") for key in sorted(table)))
 
 
 def read_wav_scp(path: PathLike) -> dict[str, Source]:

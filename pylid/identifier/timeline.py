@@ -10,9 +10,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from pylid.frontend.speech import FRAMES_PER_SECOND, HOP, RATE, WIDE_RATE, runs, sample_spans, select_speech
+from pylid.frontend.speech import HOP, runs, sample_spans, select_speech
+from pylid.identifier.decoder import Decoder
 from pylid.io.audio import Source, prepare_samples, stream_audio
-from pylid.question import Question
+from pylid.rates import FRAMES_PER_SECOND, RATE, WIDE_RATE
 
 BLOCK_SECONDS = 60
 WINDOW_FRAMES = 400  # of speech: a longer segment is divided, and shorter ones are joined up to half of it
@@ -37,13 +38,13 @@ class _Window:
     raw: dict[str, np.ndarray]
 
 
-def timeline(question: Question, source: Source, switch_penalty: float = SWITCH_PENALTY) -> list[Span]:
-    windows = list(_scored_windows(question, source))
+def timeline(decoder: Decoder, source: Source, switch_penalty: float = SWITCH_PENALTY) -> list[Span]:
+    windows = list(_scored_windows(decoder, source))
     if not windows:
         return []
     raw = {name: np.concatenate([window.raw[name] for window in windows]) for name in windows[0].raw}
-    seconds, decider = np.array([window.seconds for window in windows]), question.decider
-    scores = question.model.calibrate(question.system, raw, seconds)[:, decider.columns]
+    seconds, decider = np.array([window.seconds for window in windows]), decoder.decider
+    scores = decoder.model.calibrate(decoder.system, raw, seconds)[:, decider.columns]
     path = best_path(scores, decider.log_priors, switch_penalty)
 
     spans: list[Span] = []
@@ -52,7 +53,7 @@ def timeline(question: Question, source: Source, switch_penalty: float = SWITCH_
         mean = {
             name: np.average(each[turn], axis=0, weights=seconds[turn])[None] for name, each in raw.items()
         }
-        found = question.decide(question.system, mean, float(seconds[turn].sum()))
+        found = decoder.decide(decoder.system, mean, float(seconds[turn].sum()))
         for window in windows[turn]:
             start, probability = window.start, found.probability
             if (
@@ -80,8 +81,8 @@ def best_path(scores: np.ndarray, log_priors: np.ndarray, switch_penalty: float)
     return np.array(path[::-1])
 
 
-def _scored_windows(question: Question, source: Source) -> Iterator[_Window]:
-    frontend = question.model.frontend
+def _scored_windows(decoder: Decoder, source: Source) -> Iterator[_Window]:
+    frontend = decoder.model.frontend
     rate = WIDE_RATE if frontend.wide else RATE
     offset, held = 0, np.zeros(0, np.float32)  # in frames, and the audio from there on
     for block, is_last in _minutes(stream_audio(source, rate), rate):
@@ -101,7 +102,7 @@ def _scored_windows(question: Question, source: Source) -> Iterator[_Window]:
                 float(times[0]),
                 float(times[1]),
                 speech.seconds,
-                question.score(question.system, frontend.features(speech), {}),
+                decoder.score(decoder.system, frontend.features(speech), {}),
             )
         offset, held = offset + settled, held[settled * HOP * rate // RATE :]
 

@@ -7,14 +7,14 @@ from argparse import Namespace
 from pathlib import Path
 
 import pylid
-from pylid.asking import add_cores_option
+from pylid.bin._workers import add_cores_option
 from pylid.corpora.labels import spell_labels
 from pylid.corpora.reading import read_corpus
 from pylid.errors import PylidError
-from pylid.io.files import atomic_write
+from pylid.experiment.recipe_files import lay_out
+from pylid.files import atomic_write
 from pylid.options import Parser
 from pylid.progress import log
-from pylid.recipe_files import lay_out
 
 
 def add_arguments(parser: Parser) -> None:

@@ -4,11 +4,11 @@ from numpy.testing import assert_allclose
 from scipy.signal import get_window
 from scipy.special import softmax
 
-from pylid.frontend import whisper_layers
-from pylid.frontend.whisper import SILENCE_LEVEL, SILENCE_STEP, TRAILING_TOKENS
-from pylid.frontend.whisper_mel import log_mel
+from pylid.data.checkpoint import find_checkpoint, load_whisper
 from pylid.io.audio import Source, read_audio
-from pylid.io.checkpoint import find_checkpoint, load_whisper
+from pylid.nets import whisper_layers
+from pylid.nets.whisper import SILENCE_LEVEL, SILENCE_STEP, TRAILING_TOKENS
+from pylid.nets.whisper_mel import log_mel
 from tests import small_whisper
 from tests.signals import babble, extract_speech
 from tests.small_whisper import POSITIONS, SlowWhisper, standardise, write_checkpoint
@@ -67,11 +67,11 @@ def test_hearing_matches_the_slow_twin(twins, length):
     stages, hiddens = slow.encode(slow.convolve(log_mel(samples, 80, 2 * count)) + positions[:count], padding)
     state, logits = slow.decode(np.vstack([stages[-1], padding[-1]]))
 
-    hearing = fast.hear(samples, (1, 3))
-    assert_allclose(hearing.hidden, [hiddens[0][:spoken], hiddens[2][:spoken]], atol=2e-4)
-    assert_allclose(hearing.output, standardise(stages[-1])[:spoken], atol=2e-4)
-    assert_allclose(hearing.state, standardise(state), atol=2e-4)
-    assert_allclose(hearing.language_logits, logits, atol=2e-4)
+    encoded = fast.forward(samples, (1, 3))
+    assert_allclose(encoded.hidden, [hiddens[0][:spoken], hiddens[2][:spoken]], atol=2e-4)
+    assert_allclose(encoded.output, standardise(stages[-1])[:spoken], atol=2e-4)
+    assert_allclose(encoded.state, standardise(state), atol=2e-4)
+    assert_allclose(encoded.language_logits, logits, atol=2e-4)
 
 
 @pytest.fixture(scope="module")
@@ -105,9 +105,9 @@ def test_a_full_window_matches_transformers(shared, oracle):
     clips = sorted((shared / "speech/commonvoice/de/clips").iterdir())[:20]
     samples = np.concatenate([read_audio(Source(str(clip)), 16000) for clip in clips])[: whisper.window]
     encoded, logits = run(samples)
-    hearing = whisper.hear(samples, ())
-    assert_allclose(hearing.output, encoded, atol=0.02)
-    assert_allclose(hearing.language_logits, logits, atol=2e-3)
+    encoded = whisper.forward(samples, ())
+    assert_allclose(encoded.output, encoded, atol=0.02)
+    assert_allclose(encoded.language_logits, logits, atol=2e-3)
 
 
 @pytest.mark.full
@@ -116,6 +116,6 @@ def test_short_clips_get_nearly_the_answers_of_padded_ones(shared, oracle):
     distances = []
     for language in ("ar", "de", "en", "es", "fa", "fr", "it", "nl", "ru", "tr"):
         samples = wide_speech(min((shared / "speech/commonvoice" / language / "clips").iterdir()))
-        padded, ours = softmax(run(samples)[1]), softmax(whisper.hear(samples, ()).language_logits)
+        padded, ours = softmax(run(samples)[1]), softmax(whisper.forward(samples, ()).language_logits)
         distances.append(np.abs(padded - ours).sum() / 2)
     assert np.mean(distances) < 0.15

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
+from pylid.data.checkpoint import Checkpoint, find_checkpoint, load_whisper
 from pylid.errors import PylidError
-from pylid.io.checkpoint import Checkpoint, find_checkpoint, load_whisper
 from tests.small_whisper import write_checkpoint
 
 COMMIT = "c" * 40
@@ -56,7 +56,8 @@ def test_the_hubs_cache_is_read_without_its_client(tmp_path):
     (repository / "refs/main").write_text(COMMIT)
     script = """
 import sys
-from pylid.io.checkpoint import find_checkpoint, load_whisper
+from pylid.data.checkpoint import find_checkpoint
+from pylid.data.checkpoint import load_whisper
 checkpoint = find_checkpoint("some/model")
 load_whisper(checkpoint)
 print(checkpoint.revision, "huggingface_hub" in sys.modules)

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from pylid import __version__
 from pylid.errors import PylidError
-from pylid.io.files import atomic_write
+from pylid.files import atomic_write
 
 PARTS = ("run.sh", "path.sh", "conf", "local", "steps", "utils")
 LAID_OUT = ".bin/files.json"  # the checksum of each file as it was written
 
 
 def _packaged_files() -> dict[str, bytes]:
-    package = Path(__file__).parent
+    package = Path(__file__).parent.parent
     root = package / "recipe" if (package / "recipe").is_dir() else package.parent  # a wheel, or a checkout
     paths = (path for part in PARTS for path in (root / part, *sorted((root / part).rglob("*"))))
     files = (path for path in paths if path.is_file() and path.parent.name != "__pycache__")

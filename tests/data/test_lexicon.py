@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pylid.data.lexicon import espeak_lexicon, read_lexicon, transcribe, words_of
+from pylid.data.phonefiles import ctm_lines
 from pylid.errors import PylidError
 from pylid.hmm.phoneset import number_phones
 from pylid.hmm.recogniser import Recognition
-from pylid.io.lexicon import espeak_lexicon, read_lexicon, transcribe, words_of
-from pylid.io.phonefiles import ctm_lines
 
 
 def test_words_lose_case_punctuation_and_markers():

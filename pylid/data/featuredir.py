@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from pylid.backend.trials import Piece, Trial
+from pylid.data.datadir import job_share
 from pylid.errors import PylidError
-from pylid.frontend.cuts import Piece, Trial
+from pylid.files import PathLike
 from pylid.frontend.frontend import Features
 from pylid.hashing import stable_hash
-from pylid.io.datadir import job_share, read_table, write_table
-from pylid.io.files import PathLike
+from pylid.io.keyed import read_table, write_table
 from pylid.io.tables import Script
 
 CUTS = "cuts"  # the subfolder with the cuts' `pieces` and features

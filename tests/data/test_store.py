@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pylid.data import store
 from pylid.errors import PylidError
 from pylid.gmm.model import Stats
-from pylid.io import store
 from pylid.systems.gmm import GmmSystem
 from tests.damage import damaged
 from tests.twins import random_gmms

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from pylid.errors import PylidError
-from pylid.frontend.whisper import OTHER_TOKENS, Architecture, Whisper
-from pylid.frontend.whisper_layers import HEAD_SIZE
+from pylid.nets.layers import HEAD_SIZE
+from pylid.nets.whisper import OTHER_TOKENS, Architecture, Whisper
 
 WEIGHTS = "model.safetensors"
 FOLDER_VARIABLE = "PYLID_PRETRAINED"  # names one more folder in which a trained model looks for its weights

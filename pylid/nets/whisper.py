@@ -11,17 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pylid.frontend.whisper_layers import (
-    ABSENT,
-    HEAD_SIZE,
-    apply_gelu,
-    apply_softmax,
-    normalise,
-    self_attention,
-)
-from pylid.frontend.whisper_mel import FRAME_SHIFT, log_mel
 from pylid.native.matmul import Packed, matmul, pack
 from pylid.native.simd import LANES
+from pylid.nets.layers import ABSENT, HEAD_SIZE, apply_gelu, apply_softmax, normalise, self_attention
+from pylid.nets.whisper_mel import FRAME_SHIFT, log_mel
 
 Tensors = Callable[[str], np.ndarray]  # a checkpoint's weights, by their names in transformers
 Affine = tuple[np.ndarray, np.ndarray]  # an (outputs, inputs) matrix and a bias
@@ -43,7 +36,7 @@ class Architecture(NamedTuple):
     languages: int
 
 
-class Hearing(NamedTuple):
+class EncoderOutput(NamedTuple):
     hidden: list[np.ndarray]  # (tokens of speech, hidden_width) in each encoder layer that was asked for
     output: np.ndarray  # (tokens of speech, width): the encoder's, normalised
     state: np.ndarray  # (width,): the decoder's, normalised
@@ -185,7 +178,7 @@ class Whisper:
         """The most samples that it hears at once: 30 s."""
         return len(self.positions) * TOKEN_SAMPLES
 
-    def hear(self, samples: np.ndarray, layers: Container[int]) -> Hearing:
+    def forward(self, samples: np.ndarray, layers: Container[int]) -> EncoderOutput:
         """Run over at most a window of 16 kHz samples, and keep the hidden units of these layers (from 1)."""
         spoken = math.ceil(len(samples) / TOKEN_SAMPLES)
         count = min(spoken + TRAILING_TOKENS, len(self.positions))
@@ -198,7 +191,7 @@ class Whisper:
             if number in layers:
                 kept.append(hidden[:spoken])
         output = np.vstack([normalise(tokens), self.silent_output[padding]])
-        return Hearing(kept, output[:spoken], *self.decoder(output, log_counts))
+        return EncoderOutput(kept, output[:spoken], *self.decoder(output, log_counts))
 
     def _convolve(self, frames: np.ndarray) -> np.ndarray:
         first, second = self.convolutions

@@ -1,38 +1,42 @@
-"""A model with a user's options: the way from a clip's speech to its answer."""
+"""The way from a clip's speech to its answer."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 import numpy as np
 
-from pylid.backend.metrics import log_posteriors
+from pylid.backend.posteriors import log_posteriors
 from pylid.errors import PylidError
 from pylid.frontend.frontend import Features
 from pylid.frontend.speech import Speech
-from pylid.identification import Decider, Identification
-
-if TYPE_CHECKING:
-    from pylid.model import Model
+from pylid.identifier.identification import Decider, Identification
+from pylid.identifier.parts import ModelParts
 
 FAST_SYSTEMS = ("mmi", "hlda", "mce", "map", "ml")  # a cascade starts with the first that the model has
 
 
-class Question:
-    """The options of `Model.identify`, checked once for any number of clips."""
+@dataclass(frozen=True)
+class DecodingOptions:
+    """`Model.identify` describes them."""
 
-    def __init__(
-        self,
-        model: "Model",
-        system: str | None = None,
-        languages: Iterable[str] | None = None,
-        priors: Mapping[str, float] | None = None,
-        unknown: bool = False,
-        cascade: float | None = None,
-    ) -> None:
-        self.model, self.system, self._unknown = model, system or model.default, unknown
+    system: str | None = None
+    languages: Iterable[str] | None = None
+    priors: Mapping[str, float] | None = None
+    unknown: bool = False
+    cascade: float | None = None
+
+
+class Decoder:
+    """A model with decoding options, which are checked once for any number of clips."""
+
+    def __init__(self, model: ModelParts, options: DecodingOptions) -> None:
+        self.model, self.system, self._unknown = model, options.system or model.default, options.unknown
+        cascade = options.cascade
         if self.system not in model.calibrations:
-            raise PylidError(f"the model has no system {system!r}; choose among {', '.join(model.systems)}")
-        self.decider = Decider(model.languages, languages, priors)
+            raise PylidError(
+                f"the model has no system {self.system!r}; choose among {', '.join(model.systems)}"
+            )
+        self.decider = Decider(model.languages, options.languages, options.priors)
         self._sure_enough = cascade or 0.0
         fast = [name for name in FAST_SYSTEMS if name in model.calibrations]
         self._first = fast[0] if fast and cascade is not None else None

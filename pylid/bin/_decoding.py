@@ -1,0 +1,31 @@
+"""The decoding options that identify, timeline and stream share."""
+
+from argparse import ArgumentTypeError, Namespace
+
+import pylid
+from pylid.identifier.decoder import Decoder, DecodingOptions
+from pylid.options import Parser, assignment, bounded
+
+
+def _priors(text: str) -> dict[str, float]:
+    try:
+        return {name: float(weight) for name, weight in map(assignment, text.split(","))}
+    except (ValueError, ArgumentTypeError):
+        raise ArgumentTypeError(f"expected weights such as de=3,en=1, not {text!r}") from None
+
+
+def add_decoding_options(parser: Parser, cascade: bool = True) -> None:
+    parser.option("--system", "", "one of the model's systems; by default the best on dev", metavar="NAME")
+    parser.option("--languages", None, "choose among these only", metavar="de,en")
+    parser.option("--priors", None, "relative weights; others have 1", metavar="de=3,en=1", type=_priors)
+    parser.option("--unknown", False, "answer `unknown` when less sure than a threshold that was set on dev")
+    parser.set_defaults(cascade=None)
+    if cascade:
+        text = "let the fast GMM answer when it is at least this sure"
+        parser.option("--cascade", None, text, metavar="P", type=bounded(float, 0, 1))
+    parser.add_argument("model", metavar="MODEL")
+
+
+def decoder_from(args: Namespace) -> Decoder:
+    options = DecodingOptions(args.system, args.languages, args.priors, args.unknown, args.cascade)
+    return Decoder(pylid.load(args.model), options)

@@ -1,0 +1,56 @@
+"""Answering many clips on all cores."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from pylid.errors import PylidError, describe
+from pylid.io.audio import Source
+from pylid.options import Parser, bounded
+
+Loaded = TypeVar("Loaded")
+Result = TypeVar("Result")
+CLIPS_A_BATCH = 16
+_task: Any = None  # what forked workers run; they inherit it, and the model with it
+
+
+def add_cores_option(parser: Parser) -> None:
+    parser.option("--nj", len(os.sched_getaffinity(0)), "processes", type=bounded(int, 1))
+
+
+def _attempt(source: Source) -> Any:
+    read, answer = _task
+    try:
+        loaded = read(source)
+    except (PylidError, OSError) as error:
+        return PylidError(describe(error))
+    return answer(loaded)
+
+
+def for_each(
+    read: Callable[[Source], Loaded],
+    answer: Callable[[Loaded], Result],
+    sources: Sequence[Source],
+    cores: int,
+) -> Iterator[Result | PylidError]:
+    """Each clip's answer in order, or why it cannot be read. A failure to answer is the model's, and ends all."""
+    global _task
+    _task = read, answer
+    yield from map(_attempt, sources[:1])  # loads kernels and weights once, before the fork
+    if cores == 1 or len(sources) < 4:
+        yield from map(_attempt, sources[1:])
+        return
+    import multiprocessing
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(min(cores, len(sources) - 1), multiprocessing.get_context("fork"))
+    try:
+        yield from pool.map(
+            _attempt, sources[1:], chunksize=max(1, min(CLIPS_A_BATCH, len(sources) // cores // 8))
+        )
+    except BrokenProcessPool:
+        raise PylidError(
+            "a worker was killed, perhaps for lack of memory; run again with a lower --nj"
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,1 @@
+"""A work directory's settings and stamps, and the recipe's files."""

@@ -1,0 +1,73 @@
+"""The trained parts of a model, and the scoring path through them."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pylid.backend.calibration import Calibration
+from pylid.backend.network import Network
+from pylid.frontend.frontend import Frontend
+from pylid.frontend.speech import Speech
+from pylid.io.audio import Source, prepare_samples, read_audio
+from pylid.rates import RATE, WIDE_RATE
+from pylid.systems import System
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    Audio = str | os.PathLike[str] | Source | ArrayLike
+
+
+@dataclass(frozen=True)
+class ModelParts:
+    languages: tuple[str, ...]
+    frontend: Frontend
+    scorers: dict[str, System]
+    networks: dict[str, Network]  # systems that decide from a scorer's output
+    calibrations: dict[str, Calibration]  # one for each system that can be asked for
+    default: str  # the best of them on dev
+
+    def __post_init__(self) -> None:
+        if self.default not in self.calibrations or any(
+            each.languages != self.languages for each in self.scorers.values()
+        ):
+            raise ValueError("its systems do not fit each other")
+
+    @property
+    def systems(self) -> tuple[str, ...]:
+        return tuple(self.calibrations)
+
+    def find_speech(
+        self, audio: "Audio", sample_rate: int | None = None, channel: int | None = None
+    ) -> Speech:
+        """The speech in some audio."""
+        if isinstance(audio, str | os.PathLike):
+            audio = Source(os.fspath(audio), channel=channel)
+
+        def at(rate: int) -> np.ndarray:
+            if isinstance(audio, Source):
+                return read_audio(audio, rate)
+            return prepare_samples(audio, sample_rate, rate, channel)  # type: ignore[arg-type]
+
+        return self.frontend.speech(at(RATE), at(WIDE_RATE) if self.frontend.wide else None)
+
+    def scorers_of(self, system: str) -> list[str]:
+        """The scorers that a system runs."""
+        inputs = self.calibrations[system].inputs
+        return list(
+            dict.fromkeys(self.networks[name].source if name in self.networks else name for name in inputs)
+        )
+
+    def calibrate(self, system: str, raw: Mapping[str, np.ndarray], seconds: np.ndarray) -> np.ndarray:
+        """(trials, languages) log-likelihoods from its scorers' (trials, views, languages)."""
+        calibration = self.calibrations[system]
+        inputs = {
+            name: self.networks[name].apply(raw[self.networks[name].source])
+            if name in self.networks
+            else raw[name]
+            for name in calibration.inputs
+        }
+        return calibration.apply(inputs, seconds)

@@ -1,0 +1,1 @@
+"""Neural networks, on one set of layers."""
