@@ -22,10 +22,10 @@ _registered: set[FunctionType] = set()
 
 
 def compile_kernel(
-    name: str, functions: list[FunctionType], signature: Any, machine: Any, wide: bool
+    name: str, functions: list[FunctionType], signature: Any, machine: Any, features: list[str]
 ) -> bytes:
     """`functions` is the kernel, then all that it calls. `name` becomes its symbol."""
-    simd_codegen.target["wide"] = wide
+    simd_codegen.features[:] = features
     for function in set(functions) - _registered - simd_codegen.PRIMITIVES:
         register_jitable(forceinline=True, **OPTIONS)(function)
         _registered.add(function)

@@ -123,7 +123,7 @@ def _load(function: Any, signature: Any) -> Any:
         from pylid.native.compile import compile_kernel
 
         functions = [value for value in used.values() if isinstance(value, FunctionType)]
-        return compile_kernel(name, functions, signature, machine, wide="+avx512f" in features)
+        return compile_kernel(name, functions, signature, machine, features.split(","))
 
     _engine().add_object_file(llvm.ObjectFileRef.from_data(cache.fetch(f"{name}.kernel", build)))
     _engine().finalize_object()

@@ -11,6 +11,7 @@ import numpy as np
 Vector = Any
 LANES = 16
 WIDE_LANES = 64
+GROUP = 4  # the bytes in a lane
 LOG2_E = 1.4426950408889634
 LN_2 = 0.6931471805599453
 
@@ -93,6 +94,30 @@ def power_of_two(integers: Vector) -> Vector:
 
 def exponent(vector: Vector) -> Vector:
     """floor(log2(x)) for positive normal x."""
+
+
+def integer_zeros(like: Vector) -> Vector:
+    """As many int32 zeros as `like` has values."""
+
+
+def to_float(integers: Vector) -> Vector:
+    """The nearest float32 values."""
+
+
+def store_bytes(array: np.ndarray, offset: int, vector: Vector) -> None:
+    """Write whole values from 0 to 255 into a uint8 array."""
+
+
+def load_group(array: np.ndarray, offset: int) -> Any:
+    """GROUP bytes, as one integer."""
+
+
+def load_groups(array: np.ndarray, offset: int, stride: int) -> Vector:
+    """LANES int32 values, of which each holds GROUP bytes that lie `stride` apart."""
+
+
+def dot_bytes(sums: Vector, signed: Vector, unsigned: int) -> Vector:
+    """Add to each int32 sum the products of its lane's GROUP signed bytes with the unsigned ones."""
 
 
 def has_wide_registers() -> Any:
