@@ -19,12 +19,12 @@ read_experiment "$@"
 enter_work_directory
 mkdir -p exp/old
 parts=$(pylid unpack-model "$model" exp)
-{ read -r systems && read -r streams && read -r languages; } <<<"$parts"
+{ read -r systems && read -r feature_names && read -r languages; } <<<"$parts"
 
 run local/prepare_data.sh "${test[@]/#/--test=}" --known-languages "$languages" "$corpus" exp/data
 mapfile -t sets <data/sets
 for set in "${sets[@]}"; do run steps/find_speech.sh exp/vad/final.mdl "data/$set" "exp/vad/$set"; done
-for stream in $streams; do run steps/make_features.sh "exp/$stream"; done
+for features in $feature_names; do run steps/make_features.sh "exp/$features"; done
 
 for name in $systems; do
   case $name in

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Applies the front end in each FRONT_END/final.mdl to every set, decoding the audio once for them all.
-# A folder's name is its stream's: exp/feats gives data/train/feats.scp.
+# A folder's name is that of its features: exp/feats gives data/train/feats.scp.
 #
 # usage: steps/make_features.sh [OPTION...] "FRONT_END..."
 #  e.g.: steps/make_features.sh --compress true "exp/feats exp/mfcc"
@@ -9,17 +9,17 @@ settings=(compress) options=()
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments front_ends -- "$@"
 
-# Each stream of each set is a step of its own, so that only the stale ones are made.
-describe_stream() {
-  stream=${1##*/} dir=$1/$set
-  describe_step "$1/final.mdl" "$data/vad.scp" "$data/cuts/pieces" -- "$data/$stream.scp" "$data/cuts/$stream.scp"
+# Each front end on each set is a step of its own, so that only the stale ones are made.
+describe_features() {
+  features=${1##*/} dir=$1/$set
+  describe_step "$1/final.mdl" "$data/vad.scp" "$data/cuts/pieces" -- "$data/$features.scp" "$data/cuts/$features.scp"
 }
 
 make_set() {
   local data=data/$set stale=() tables=()
   [[ $set == train ]] || local compress=false # so that stage 8 scores what `pylid identify` scores
   for front_end in $front_ends; do
-    describe_stream "$front_end"
+    describe_features "$front_end"
     if is_current; then continue; fi
     open_step
     mkdir -p -- "$dir/ark"
@@ -30,10 +30,10 @@ make_set() {
   dir=${stale[0]}/$set # for the logs
   fan_out compute compute-features --compress="$compress" "$data" "${tables[@]}"
   for front_end in "${stale[@]}"; do
-    describe_stream "$front_end"
-    merge "$dir/tmp/JOB.scp" "$data/$stream.scp" "$data/cuts/pieces"
-    merge "$dir/tmp/cuts.JOB.scp" "$data/cuts/$stream.scp"
-    echo "$data/$stream.scp: $(wc -l <"$data/$stream.scp") clips"
+    describe_features "$front_end"
+    merge "$dir/tmp/JOB.scp" "$data/$features.scp" "$data/cuts/pieces"
+    merge "$dir/tmp/cuts.JOB.scp" "$data/cuts/$features.scp"
+    echo "$data/$features.scp: $(wc -l <"$data/$features.scp") clips"
     end_step
   done
 }

@@ -10,8 +10,8 @@ read_step_arguments system data -- "$@"
 dir=$system/scores/${data##*/}
 
 inputs=("$system/final.mdl")
-[[ ! -f $system/final.mdl ]] || streams=$(pylid list-streams "$system/final.mdl")
-for stream in ${streams:-}; do inputs+=("$data"/{,cuts/}"$stream.scp"); done
+[[ ! -f $system/final.mdl ]] || feature_names=$(pylid list-features "$system/final.mdl")
+for features in ${feature_names:-}; do inputs+=("$data"/{,cuts/}"$features.scp"); done
 begin_step "${inputs[@]}" -- "$dir/scores.ark"
 fan_out score compute-scores "$system/final.mdl" "$data" "ark:$dir/tmp/JOB.ark"
 job_files "$dir/tmp/JOB.ark"

@@ -72,12 +72,12 @@ class SlowWhisper:
             mel = gelu(sums + self.weights[f"{name}.bias"])
         return mel
 
-    def attention(self, name, x, heard, normalise_heard=True):
-        x, heard = (
+    def attention(self, name, x, memory, norm_memory=True):
+        x, memory = (
             self.norm(f"{name}_layer_norm", x),
-            self.norm(f"{name}_layer_norm", heard) if normalise_heard else heard,
+            self.norm(f"{name}_layer_norm", memory) if norm_memory else memory,
         )
-        keys, values = self.linear(f"{name}.k_proj", heard), self.linear(f"{name}.v_proj", heard)
+        keys, values = self.linear(f"{name}.k_proj", memory), self.linear(f"{name}.v_proj", memory)
         return self.linear(f"{name}.out_proj", attend(self.linear(f"{name}.q_proj", x), keys, values))
 
     def feed_forward(self, name, x):
@@ -89,8 +89,8 @@ class SlowWhisper:
         stages, hiddens = [x], []
         for number in range(LAYERS):
             name = f"encoder.layers.{number}"
-            heard = x if padding is None else np.vstack([x, padding[number]])
-            x, hidden = self.feed_forward(name, x + self.attention(f"{name}.self_attn", x, heard))
+            memory = x if padding is None else np.vstack([x, padding[number]])
+            x, hidden = self.feed_forward(name, x + self.attention(f"{name}.self_attn", x, memory))
             stages.append(x)
             hiddens.append(hidden)
         return stages, hiddens

@@ -1,6 +1,6 @@
 """Calibration and fusion are one thing: multi-class logistic regression over one or more systems' scores.
 
-    log-likelihood(language) = Σ over views of weight(view, seconds) · score(view, language) + bias(language)
+    log-likelihood(language) = Σ over subscores s of weight(s, seconds) · score(s, language) + bias(language)
 
 A weight is a sum of terms that grow with the speech and level off. None is negative, so more speech never
 makes an answer less sure, and a system that adds nothing gets zero.
@@ -25,16 +25,16 @@ MIN_GAIN = 1.5  # nats over all dev clips: what a system must save to be worth r
 
 @dataclass(frozen=True)
 class Calibration:
-    inputs: tuple[str, ...]  # the systems whose views it weighs, in order
-    weights: np.ndarray  # (views, terms)
+    inputs: tuple[str, ...]  # the systems whose subscores it weighs, in order
+    weights: np.ndarray  # (subscores, terms)
     bias: np.ndarray  # (languages,)
     longest: float  # seconds; dev says nothing about how sure to be beyond
     unknown_below: float = 0.0  # the probability under which an answer may be called unknown
 
     def apply(self, scores: Mapping[str, np.ndarray], seconds: np.ndarray) -> np.ndarray:
-        """(trials, languages) from each input's (trials, views, languages). No speech gives zeros."""
+        """(trials, languages) from each input's (trials, subscores, languages). No speech gives zeros."""
         weights = duration_terms(np.minimum(seconds, self.longest)) @ self.weights.T
-        combined = (weights[:, :, None] * _views(scores, self.inputs)).sum(axis=1) + self.bias
+        combined = (weights[:, :, None] * _subscores(scores, self.inputs)).sum(axis=1) + self.bias
         return np.where(seconds[:, None] > 0, combined, 0.0)
 
 
@@ -61,9 +61,9 @@ def duration_terms(seconds: np.ndarray) -> np.ndarray:
     return seconds[:, None] / (seconds[:, None] + HALF_WAY_SECONDS)
 
 
-def _views(scores: Mapping[str, np.ndarray], inputs: Sequence[str]) -> np.ndarray:
-    views = np.concatenate([scores[name] for name in inputs], axis=1, dtype=float)
-    return views - views.mean(axis=2, keepdims=True)
+def _subscores(scores: Mapping[str, np.ndarray], inputs: Sequence[str]) -> np.ndarray:
+    subscores = np.concatenate([scores[name] for name in inputs], axis=1, dtype=float)
+    return subscores - subscores.mean(axis=2, keepdims=True)
 
 
 def smoothed_targets(trials: DevTrials, languages: int) -> np.ndarray:
@@ -77,11 +77,11 @@ def _regress(
 ) -> tuple[Calibration, float]:
     from scipy.optimize import minimize
 
-    views = _views(scores, inputs)
+    subscores = _subscores(scores, inputs)
     terms = duration_terms(trials.seconds)
-    spread = views.std(axis=(0, 2)).clip(1e-12)
-    views /= spread[:, None]
-    languages = views.shape[2]
+    spread = subscores.std(axis=(0, 2)).clip(1e-12)
+    subscores /= spread[:, None]
+    languages = subscores.shape[2]
     shape = len(spread), terms.shape[1]
     count = shape[0] * shape[1]  # the parameters are this many weights, and then a bias a language
     targets = smoothed_targets(trials, languages) * trials.weights[:, None]
@@ -89,9 +89,9 @@ def _regress(
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         weights = terms @ parameters[:count].reshape(shape).T
-        logs = log_posteriors((weights[:, None] @ views)[:, 0] + parameters[count:])
+        logs = log_posteriors((weights[:, None] @ subscores)[:, 0] + parameters[count:])
         errors = np.exp(logs) * trials.weights[:, None] - targets
-        gradient = np.r_[((views @ errors[..., None])[..., 0].T @ terms).ravel(), errors.sum(axis=0)]
+        gradient = np.r_[((subscores @ errors[..., None])[..., 0].T @ terms).ravel(), errors.sum(axis=0)]
         return penalties @ parameters**2 / 2 - np.vdot(targets, logs), gradient + penalties * parameters
 
     bounds = [(0, None)] * count + [(None, None)] * languages
@@ -123,7 +123,7 @@ def fit_calibration(
 
 
 def cross_validate(scores: Mapping[str, np.ndarray], trials: DevTrials) -> np.ndarray:
-    """Each trial's log-likelihoods from a fit, choice of systems included, that never heard its speaker."""
+    """Each trial's log-likelihoods from a fit, choice of systems included, that left out its speaker."""
     out = np.zeros((len(trials.labels), next(iter(scores.values())).shape[2]))
     for fold in np.unique(trials.folds):
         calibration = fit_calibration(scores, trials, without_fold=fold)
@@ -136,17 +136,17 @@ def cross_validate(scores: Mapping[str, np.ndarray], trials: DevTrials) -> np.nd
 def with_unknown_threshold(
     calibration: Calibration, log_likelihoods: np.ndarray, trials: DevTrials
 ) -> Calibration:
-    """Set the threshold where as many dev trials are wrongly refused as strangers are wrongly named.
+    """Set the threshold where as many dev trials are wrongly refused as out-of-set ones are wrongly named.
 
-    Dev has no strangers, so each trial also plays one: its own language is struck from the model.
+    Dev has no out-of-set trials, so each trial also plays one: its own language is struck from the model.
     """
     own = np.eye(log_likelihoods.shape[1], dtype=bool)[trials.labels]
     known = top_probabilities(log_likelihoods)
-    strangers = top_probabilities(np.where(own, -np.inf, log_likelihoods))
+    out_of_set = top_probabilities(np.where(own, -np.inf, log_likelihoods))
     is_known = np.repeat([True, False], len(known))
     weights = trials.weights
-    refused = Detector(np.r_[known, strangers], is_known).eer(np.r_[weights, weights])
-    # With two languages a stranger has no rival, and always looks certain.
+    refused = Detector(np.r_[known, out_of_set], is_known).eer(np.r_[weights, weights])
+    # With two languages an out-of-set trial has no rival, and always looks certain.
     share = refused if log_likelihoods.shape[1] > 2 else REFUSED_OF_TWO
     threshold = np.quantile(known, min(share, 0.5), weights=weights, method="inverted_cdf")
     return replace(calibration, unknown_below=float(threshold))

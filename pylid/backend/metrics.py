@@ -135,12 +135,12 @@ class Evaluation:
     def _cavg(self, weights: np.ndarray, out_of_set_prior: float) -> np.ndarray:
         """LRE07's cost, over the languages that have trials; NaN with fewer than two."""
         means = self._group_means(self._accepted, weights)
-        accepted, strangers = means[:-1], np.nan_to_num(means[-1])  # (true, target, weightings)
+        accepted, out_of_set = means[:-1], np.nan_to_num(means[-1])  # (true, target, weightings)
         hits = accepted.diagonal().T
         present = ~np.isnan(hits)
         rivals = present[:, None] & ~np.eye(len(hits), dtype=bool)[..., None]
         other_prior = 1 - TARGET_PRIOR - out_of_set_prior
-        false_alarms = other_prior * _mean_where(accepted, rivals) + out_of_set_prior * strangers
+        false_alarms = other_prior * _mean_where(accepted, rivals) + out_of_set_prior * out_of_set
         return _mean_where(TARGET_PRIOR * (1 - hits) + false_alarms, present)
 
     def intervals(self, speakers: np.ndarray) -> tuple[Measures, Measures]:

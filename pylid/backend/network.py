@@ -16,14 +16,14 @@ INPUT_GAIN = 0.3  # keeps the first network's nodes nearly linear
 
 @dataclass(frozen=True)
 class Network:
-    source: str  # the system whose first view it reads
+    source: str  # the system whose first subscore it reads
     mean: np.ndarray
     spread: float
     hidden: np.ndarray  # (languages + 1, nodes): the last row is the bias
     output: np.ndarray  # (nodes + 1, languages)
 
     def apply(self, scores: np.ndarray) -> np.ndarray:
-        """(trials, 1, languages) log posteriors from the source's (trials, views, languages)."""
+        """(trials, 1, languages) log posteriors from the source's (trials, subscores, languages)."""
         inputs = (_centred(scores) - self.mean) / self.spread
         _, logs = _forward(inputs, self.hidden, self.output)
         return logs[:, None]

@@ -1,4 +1,4 @@
-"""Fits everything that is fitted on dev, and scores dev without the fit having heard its speakers."""
+"""Fits everything that is fitted on dev, and scores dev with fits that left out its speakers."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -54,7 +54,7 @@ def describe_dev(trials: Sequence[Trial], languages: Sequence[str]) -> DevTrials
         raise PylidError(f"dev has no speech in {', '.join(sorted(missing))}; add clips of it to dev")
     labels = np.array([languages.index(trial.language) for trial in trials])
     conditions = np.array([trial.condition if trial.pieces else "" for trial in trials])
-    # Every length hears the same speech again, so together they are worth the clips, or 10 s each of long ones.
+    # Every length has the same speech again, so together they are worth the clips, or 10 s each of long ones.
     worth = sum(max(1, trial.seconds / 10) for trial in trials if not trial.pieces)
     weights = np.zeros(len(trials))
     for condition in np.unique(conditions):
@@ -71,7 +71,7 @@ def fit_backends(
     networks: Mapping[str, str],
     fuse: bool,
 ) -> Backends:
-    """`raw` has each scorer's (trials, views, languages); `networks` names each network's scorer."""
+    """`raw` has each scorer's (trials, subscores, languages); `networks` names each network's scorer."""
     spoken = np.array([trial.frames > 0 for trial in trials])
     dev = describe_dev([trial for trial in trials if trial.frames], languages)
     scores = {name: each[spoken] for name, each in raw.items()}

@@ -1,4 +1,4 @@
-"""Score a data directory's clips and cuts with one system: a (views, languages) matrix a trial.
+"""Score a data directory's clips and cuts with one system: a (subscores, languages) matrix a trial.
 
 A trial with no speech gets an empty matrix.
 

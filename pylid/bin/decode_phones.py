@@ -18,7 +18,7 @@ from pylid.hmm.recogniser import zero_gram
 from pylid.io.tables import Script, TableWriter
 from pylid.options import Parser
 from pylid.progress import log, progress
-from pylid.systems.ppr import STREAM
+from pylid.systems.ppr import FEATURES
 
 
 def add_arguments(parser: Parser) -> None:
@@ -52,7 +52,7 @@ def run(args: Namespace) -> None:
                 continue
             recogniser = model.recogniser(args.language or clip.language)
             path = recogniser.recognise(
-                data.read(clip, STREAM), transcripts.numbered(clip, recogniser.phones)
+                data.read(clip, FEATURES), transcripts.numbered(clip, recogniser.phones)
             )
             lines.append(" ".join([clip.key, *(recogniser.phones[phone] for phone in path.phones.tolist())]))
             count += len(path.phones)

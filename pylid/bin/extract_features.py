@@ -15,6 +15,7 @@ from pylid.data import store
 from pylid.errors import PylidError
 from pylid.frontend.endpoint import EnergyEndpointer
 from pylid.frontend.frontend import Frontend
+from pylid.identifier.parts import with_weights
 from pylid.io.audio import AudioReader
 from pylid.io.tables import TableWriter
 from pylid.options import Parser
@@ -23,7 +24,13 @@ from pylid.rates import RATE, WIDE_RATE
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.option("--stream", "feats", "which of the model's features")
+    parser.add_argument(
+        "--features",
+        "--stream",
+        default="feats",
+        metavar="NAME",
+        help="which of the model's (default: feats)",
+    )
     parser.add_argument("model", metavar="MODEL")
     parser.add_argument(
         "audio", metavar="AUDIO", help="a wav.scp, or anything else that `pylid identify` takes"
@@ -31,21 +38,22 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument("wspecifier", metavar="WSPECIFIER")
 
 
-def load_frontend(path: str, stream: str) -> Frontend:
-    """With that stream alone."""
+def load_frontend(path: str, name: str) -> Frontend:
+    """With those features alone."""
     stored: Any = store.load(path, object)
-    if hasattr(stored, "extract"):
-        return Frontend(EnergyEndpointer(), {stream: stored})
-    if not hasattr(stored, "frontend") or stream not in stored.frontend.extractors:
-        raise PylidError(f"{path}: has no front end for {stream}; `pylid show` lists what it holds")
-    return replace(stored.frontend, extractors={stream: stored.frontend.extractors[stream]})
+    if store.is_extractor(stored):
+        return Frontend(EnergyEndpointer(), {name: stored})
+    if not hasattr(stored, "frontend") or name not in stored.frontend.extractors:
+        raise PylidError(f"{path}: has no front end for {name}; `pylid show` lists what it holds")
+    return replace(stored.frontend, extractors={name: stored.frontend.extractors[name]})
 
 
 def run(args: Namespace) -> None:
-    frontend, clips = load_frontend(args.model, args.stream), find_audio(args.audio)
+    frontend, clips = load_frontend(args.model, args.features), find_audio(args.audio)
+    extractor = with_weights(frontend.extractors[args.features])
     rates = (RATE, WIDE_RATE) if frontend.wide else (RATE,)
     with TableWriter(args.wspecifier) as table, AudioReader() as reader:
         for name, source in progress(clips, "clips", len(clips)):
             speech = frontend.speech(*(reader.read(source, rate) for rate in rates))
-            table.write("_".join(name.split()), frontend.extractors[args.stream].extract(speech))
+            table.write("_".join(name.split()), extractor.extract(speech))
     log(f"features of {table.count} clips")

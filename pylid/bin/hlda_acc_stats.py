@@ -12,7 +12,7 @@ from pylid.data.featuredir import FeatureDir
 from pylid.gmm.hlda import FullAccumulator
 from pylid.options import Parser
 from pylid.progress import log, progress
-from pylid.systems.gmm import STREAM, GmmSystem
+from pylid.systems.gmm import FEATURES, GmmSystem
 
 
 def add_arguments(parser: Parser) -> None:
@@ -25,7 +25,7 @@ def run(args: Namespace) -> None:
     model = store.load(args.model, GmmSystem)
     accumulator = FullAccumulator(model.gmms)
     for _, language, frames in progress(
-        FeatureDir(args.data).labelled(args.job, model.languages, STREAM), "clips"
+        FeatureDir(args.data).labelled(args.job, model.languages, FEATURES), "clips"
     ):
         accumulator.add(language, frames)
     stats = accumulator.stats()

@@ -12,7 +12,7 @@ from pylid.data.featuredir import FeatureDir
 from pylid.gmm.accumulate import Accumulator
 from pylid.options import Parser
 from pylid.progress import log, progress
-from pylid.systems.gmm import POOLED, STREAM, GmmStats, GmmSystem
+from pylid.systems.gmm import FEATURES, POOLED, GmmStats, GmmSystem
 
 
 def add_arguments(parser: Parser) -> None:
@@ -29,7 +29,7 @@ def run(args: Namespace) -> None:
     pooled = model.languages == POOLED
     accumulator = Accumulator(model.gmms)
     for _, language, frames in progress(
-        data.labelled(args.job, data.languages if pooled else model.languages, STREAM), "clips"
+        data.labelled(args.job, data.languages if pooled else model.languages, FEATURES), "clips"
     ):
         accumulator.add(0 if pooled else language, model.project(frames))
     stats = accumulator.stats()

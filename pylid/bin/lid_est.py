@@ -37,10 +37,10 @@ def run(args: Namespace) -> None:
     total = store.load_sum(args.accs, GmmStats)
     if args.prior:
         prior = store.load(args.prior, GmmSystem)
-        relevance = np.where(np.isin(total.languages, prior.languages), args.known_relevance, args.relevance)
+        tau = np.where(np.isin(total.languages, prior.languages), args.known_relevance, args.relevance)
         prior = prior.for_languages(total.languages)
         prior.check_fits(total.languages, total.stats)
-        model = replace(prior, gmms=map_update(prior.gmms, total.stats, relevance))
+        model = replace(prior, gmms=map_update(prior.gmms, total.stats, tau))
     else:
         transform = read_matrix(args.transform) if args.transform else None
         gmms = ml_update(total.stats, args.variance_floor)

@@ -19,7 +19,7 @@ from pylid.gmm.model import Stats
 from pylid.io.tables import read_matrix
 from pylid.options import Parser, bounded
 from pylid.progress import log
-from pylid.systems.gmm import POOLED, STREAM, GmmStats, Projection
+from pylid.systems.gmm import FEATURES, POOLED, GmmStats, Projection
 
 MAX_GAUSSIANS, MAX_SAMPLE_FRAMES = 8192, 400_000
 
@@ -44,7 +44,7 @@ def run(args: Namespace) -> None:
     gaussians = args.gaussians or automatic_size(list(data.language_frames.values()), args.pooled)
     languages = POOLED if args.pooled else data.languages
     wanted = min(FRAMES_A_GAUSSIAN * gaussians, MAX_SAMPLE_FRAMES)
-    dimension = project(data.read(next(clip for clip in data.clips if clip.frames), STREAM)).shape[1]
+    dimension = project(data.read(next(clip for clip in data.clips if clip.frames), FEATURES)).shape[1]
     shape = (len(languages), gaussians, dimension)
     counts, sums, squares, objective, total = np.zeros(shape[:2]), np.zeros(shape), np.zeros(shape), 0.0, 0.0
     for number in job_share(range(len(languages)), [1] * len(languages), args.job):
@@ -52,7 +52,7 @@ def run(args: Namespace) -> None:
             [clip for clip in data.clips if args.pooled or clip.language == languages[number]], 4 * wanted
         )
         stride = max(1, sum(clip.frames for clip in clips) // wanted)  # more voices, fewer frames of each
-        frames = np.concatenate([project(data.read(clip, STREAM)[::stride].copy()) for clip in clips])
+        frames = np.concatenate([project(data.read(clip, FEATURES)[::stride].copy()) for clip in clips])
         if len(frames) < gaussians:
             raise PylidError(
                 f"{args.data}: {languages[number]} has {len(frames)} frames of speech, "

@@ -9,8 +9,7 @@ Example:
 from argparse import Namespace
 
 from pylid.data import store
-from pylid.data.checkpoint import find_checkpoint
-from pylid.frontend.encoder import make_encoder
+from pylid.data.checkpoint import find_checkpoint, make_encoder
 from pylid.options import Parser
 from pylid.progress import log
 

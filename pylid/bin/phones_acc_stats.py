@@ -16,7 +16,7 @@ from pylid.data.phonefiles import Transcripts, load_recognisers
 from pylid.hmm.training import PathAccumulator
 from pylid.options import Parser
 from pylid.progress import log, progress
-from pylid.systems.ppr import STREAM, PhoneStats
+from pylid.systems.ppr import FEATURES, PhoneStats
 
 
 def add_arguments(parser: Parser) -> None:
@@ -44,7 +44,7 @@ def run(args: Namespace) -> None:
         recogniser = model.recogniser(language)
         accumulator = PathAccumulator(recogniser)
         for clip in own:
-            frames, transcript = data.read(clip, STREAM), transcripts.numbered(clip, recogniser.phones)
+            frames, transcript = data.read(clip, FEATURES), transcripts.numbered(clip, recogniser.phones)
             accumulator.add(frames, recogniser.recognise(frames, transcript))
             decoded[transcript is None] += 1
         paths[language] = accumulator.stats()

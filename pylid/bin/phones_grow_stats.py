@@ -18,7 +18,7 @@ from pylid.hmm.training import Example, gaussians_a_state, grow_recogniser
 from pylid.options import Parser, bounded
 from pylid.progress import log
 from pylid.systems.gmm import POOLED
-from pylid.systems.ppr import STREAM, PhoneStats
+from pylid.systems.ppr import FEATURES, PhoneStats
 
 MAX_GAUSSIANS = 32_768
 HELD_FRAMES = 600_000  # 94 MB, from which the passes draw their samples
@@ -44,7 +44,7 @@ def examples(
     for clip in spread_sample(clips, HELD_FRAMES, longest=LONGEST_RUN):
         transcript = transcripts.numbered(clip, recogniser.phones)
         if transcript is not None or not recogniser.spells:
-            chosen.append(Example(data.read(clip, STREAM)[:LONGEST_RUN].copy(), transcript))
+            chosen.append(Example(data.read(clip, FEATURES)[:LONGEST_RUN].copy(), transcript))
     return chosen
 
 

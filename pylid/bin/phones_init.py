@@ -21,7 +21,7 @@ from pylid.hmm.training import flat_start, learnt_start
 from pylid.options import Parser, bounded
 from pylid.progress import log
 from pylid.systems.gmm import POOLED
-from pylid.systems.ppr import STREAM, PprSystem
+from pylid.systems.ppr import FEATURES, PprSystem
 
 FEWEST_TRANSCRIBED_FRAMES = 12_000  # two minutes
 SAMPLE_FRAMES, FRAMES_A_UNIT = 400_000, 500
@@ -40,7 +40,7 @@ def add_arguments(parser: Parser) -> None:
 
 def start(args: Namespace, data: FeatureDir, clips: list[Trial], transcripts: Transcripts) -> Recogniser:
     sample = spread_sample(clips, SAMPLE_FRAMES)
-    frames = np.concatenate([data.read(clip, STREAM)[::STRIDE].copy() for clip in sample])
+    frames = np.concatenate([data.read(clip, FEATURES)[::STRIDE].copy() for clip in sample])
     transcribed = [clip for clip in clips if clip in transcripts and clip.frames <= LONGEST_RUN]
     several = len({clip.language for clip in transcribed}) > 1
     phones = choose_phones((transcripts[clip] for clip in transcribed), several)

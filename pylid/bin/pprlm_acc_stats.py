@@ -11,7 +11,7 @@ from pylid.data.datadir import add_job_option
 from pylid.data.featuredir import FeatureDir
 from pylid.options import Parser, bounded
 from pylid.progress import log, progress
-from pylid.systems.ppr import STREAM
+from pylid.systems.ppr import FEATURES
 from pylid.systems.pprlm import PprlmSystem, TokenAccumulator, choose_examples, segments
 
 MOST_EXAMPLES = 30_000  # fitting takes memory by their square
@@ -30,7 +30,7 @@ def run(args: Namespace) -> None:
     data = FeatureDir(args.data)
     accumulator = TokenAccumulator(store.load(args.model, PprlmSystem), data.languages)
     wanted, clips, examples = choose_examples(data.clips, args.examples), 0, 0
-    for clip, language, frames in progress(data.labelled(args.job, data.languages, STREAM), "clips"):
+    for clip, language, frames in progress(data.labelled(args.job, data.languages, FEATURES), "clips"):
         accumulator.count(language, frames)
         for segment in segments(frames)[: wanted[clip.key]]:
             accumulator.add_example(language, segment)

@@ -11,13 +11,13 @@ import numpy as np
 
 from pylid.corpora.excerpts import excerpts
 from pylid.data import store
+from pylid.data.checkpoint import Encoder
 from pylid.data.datadir import add_job_option
 from pylid.data.featuredir import FeatureDir, share
 from pylid.data.speechreader import read_speech
-from pylid.frontend.encoder import Encoder
 from pylid.options import Parser, bounded
 from pylid.progress import log, progress
-from pylid.systems.pretrained import STREAM, accumulate
+from pylid.systems.pretrained import FEATURES, accumulate
 
 
 def add_arguments(parser: Parser) -> None:
@@ -30,7 +30,8 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    encoder, data = store.load(args.extractor, Encoder), FeatureDir(args.data)
+    extractor = store.load(args.extractor, Encoder).load()
+    encoder, data = extractor.encoder, FeatureDir(args.data)
     clips = [clip for clip in share(data.clips, args.job) if clip.frames]
 
     def examples() -> Iterator[tuple[int, np.ndarray]]:
@@ -38,7 +39,7 @@ def run(args: Namespace) -> None:
             short = (each for window in encoder.windows(speech) for each in excerpts(window, args.excerpts))
             yield (
                 data.languages.index(clip.language),
-                np.vstack([data.read(clip, STREAM), *map(encoder.extract, short)]),
+                np.vstack([data.read(clip, FEATURES), *map(extractor.extract, short)]),
             )
 
     stats = accumulate(examples(), data.languages, encoder.identity, encoder.widths)

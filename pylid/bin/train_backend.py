@@ -1,8 +1,8 @@
 """Fit networks, calibration and fusion on dev, and export every system as one model.
 
-A scorer's FOLDER holds final.mdl and scores/dev/scores.ark; a stream's front end is
-EXP/<stream>/final.mdl, and the end-pointer EXP/vad/final.mdl. OUT receives each system's dev scores,
-from fits that did not hear the speaker.
+A scorer's FOLDER holds final.mdl and scores/dev/scores.ark; the front end of its features is
+EXP/<features>/final.mdl, and the end-pointer EXP/vad/final.mdl. OUT receives each system's dev scores,
+from fits that left out the speaker.
 
 Example:
   pylid train-backend --scorer=ml=exp/ml --scorer=mmi=exp/mmi --fusion data/dev exp exp/backend/dev exp/final.lid
@@ -39,11 +39,8 @@ def run(args: Namespace) -> None:
     languages = next(iter(scorers.values())).languages
     backends = fit_backends(raw, trials, languages, dict(args.network or ()), args.fusion)
 
-    streams = sorted({stream for scorer in scorers.values() for stream in scorer.streams})
-    extractors = {
-        stream: store.load_with(args.exp / stream / "final.mdl", "extract", "a front end")
-        for stream in streams
-    }
+    needed = sorted({name for scorer in scorers.values() for name in scorer.feature_names})
+    extractors = {name: store.load_extractor(args.exp / name / "final.mdl") for name in needed}
     frontend = Frontend(store.load_with(args.exp / "vad/final.mdl", "detect", "an end-pointer"), extractors)
     default = min(backends.dev_bits, key=backends.dev_bits.__getitem__)
     args.out.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,6 @@
-"""Write the parts of a model where the recipe keeps them, and print its systems, streams and languages.
+"""Write the parts of a model where the recipe keeps them, and print its systems, features and languages.
 
-The front end goes to EXP/vad and EXP/<stream>, and each scorer to EXP/old/<name>.
+The front end goes to EXP/vad and EXP/<features>, and each scorer to EXP/old/<name>.
 
 Example:
   pylid unpack-model exp/final.lid adapted/exp

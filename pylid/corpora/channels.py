@@ -47,7 +47,7 @@ CHANNELS = {
 def transmit(
     speech: np.ndarray, channel: Channel, handset: np.random.Generator, call: np.random.Generator
 ) -> np.ndarray:
-    """8 kHz speech as the far end hears it. `handset` draws the response; `call`, the noise and the level."""
+    """8 kHz speech as the far end receives it. `handset` draws the response; `call`, the noise and the level."""
     snr_db = call.uniform(*channel.snr_db)
     level_db = call.uniform(*LEVELS_DB)
     slope = call.uniform(0, 0.8)  # of the noise's spectrum; 0 is white
@@ -60,9 +60,9 @@ def transmit(
 
     noise = filtered(call.standard_normal(size, np.float32), response * (1 + hertz / 100) ** -slope)
     noise *= _swells(len(speech), channel.swell_db, call)
-    heard = _at_level(filtered(speech, response), level_db) + _at_level(noise, level_db - snr_db)
-    heard *= min(1, HIGHEST_PEAK / np.abs(heard).max())
-    return gsm_round_trip(heard) if channel.gsm else heard
+    received = _at_level(filtered(speech, response), level_db) + _at_level(noise, level_db - snr_db)
+    received *= min(1, HIGHEST_PEAK / np.abs(received).max())
+    return gsm_round_trip(received) if channel.gsm else received
 
 
 def _response(channel: Channel, hertz: np.ndarray, handset: np.random.Generator) -> np.ndarray:

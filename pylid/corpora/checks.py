@@ -103,7 +103,7 @@ def remarks(entries: list[Entry]) -> list[str]:
     one_voice = [name for name, own in training.items() if len({entry.speaker for entry in own}) == 1]
     disputed = [own[:EXAMPLES] for own in copies if len({entry.language for entry in own}) > 1]
     repeated = [own[0].key for own in copies if len({entry.split for entry in own}) < len(own)]
-    strangers = {entry.language for entry in entries} - set(training)
+    out_of_set = {entry.language for entry in entries} - set(training)
     silent = [entry.key for entry in entries if entry.finding.is_silent]
     notes = []
     if unknown:
@@ -121,8 +121,8 @@ def remarks(entries: list[Entry]) -> list[str]:
             f"source coincides with language in {_some(confounded)}: the model may learn the recording "
             "conditions, and the scores may flatter"
         )
-    if strangers:
-        notes.append(f"out of set, since only test sets have them: {_some(strangers)}")
+    if out_of_set:
+        notes.append(f"out of set, since only test sets have them: {_some(out_of_set)}")
     if silent:
         notes.append(f"empty or digital silence: {_some(silent)}")
     if disputed:

@@ -40,7 +40,7 @@ CLIP_SECONDS = (2.5, 8.5)
 MARGIN_SECONDS = (0.1, 0.3)  # of noise alone at either end
 
 
-class Stream(IntEnum):
+class Purpose(IntEnum):
     """Keeps the random numbers of one purpose apart from those of the others."""
 
     VARIANTS, VOICE, HANDSET, CALL, TEXT = range(5)
@@ -56,8 +56,8 @@ class Speaker:
     clip_seconds: tuple[float, ...]
     extra_noise_db: float
 
-    def random(self, stream: Stream, *keys: int) -> np.random.Generator:
-        return _random(self.seed, stream, SPLITS.index(self.split), self.number, *keys)
+    def random(self, purpose: Purpose, *keys: int) -> np.random.Generator:
+        return _random(self.seed, purpose, SPLITS.index(self.split), self.number, *keys)
 
 
 def _random(seed: int, *keys: int) -> np.random.Generator:
@@ -67,7 +67,7 @@ def _random(seed: int, *keys: int) -> np.random.Generator:
 def deal_variants(seed: int) -> dict[str, list[str]]:
     """Each split gets variants of its own, with high voices spread evenly among the low."""
     installed = espeak.variants()
-    random = _random(seed, Stream.VARIANTS)
+    random = _random(seed, Purpose.VARIANTS)
     places: dict[str, float] = {}
     dealt: dict[str, list[str]] = {split: [] for split in SPLITS}
     for group in (LOW_VARIANTS, HIGH_VARIANTS):
@@ -90,7 +90,7 @@ def plan_speakers(
             continue
         count = max(1, int(60 * total / SPEAKER_SECONDS[split] / len(channels))) * len(channels)
         for number in range(count):
-            random = _random(seed, Stream.VOICE, SPLITS.index(split), number)
+            random = _random(seed, Purpose.VOICE, SPLITS.index(split), number)
             lap, place = divmod(number, len(variants[split]))
             pitch = int(random.integers(*PITCHES))
             pace = int(random.integers(*WORDS_PER_MINUTE))
@@ -118,17 +118,17 @@ def _record(
     channel = CHANNELS[speaker.channel].noisier(speaker.extra_noise_db)
     recorded = []
     for index, seconds in enumerate(speaker.clip_seconds):
-        call = speaker.random(Stream.CALL, index)
+        call = speaker.random(Purpose.CALL, index)
         margins = call.uniform(*MARGIN_SECONDS, 2)
-        words = speaker.random(Stream.TEXT, index, *language.encode())
+        words = speaker.random(Purpose.TEXT, index, *language.encode())
         text = vocabulary.sentence((seconds - margins.sum()) * pace, words)
         speech = prepare_samples(*espeak.speak(text, language, speaker.voice), RATE)
         speech = np.pad(speech, tuple((margins * RATE).astype(int)))
-        heard = transmit(speech, channel, speaker.random(Stream.HANDSET), call)
+        received = transmit(speech, channel, speaker.random(Purpose.HANDSET), call)
         path = folder / language / f"{name}-{index:02d}.wav"
-        write_audio(path, heard, RATE, "PCM_16")
+        write_audio(path, received, RATE, "PCM_16")
         clip = Clip(Source(str(path)), language, name, speaker.split, text, speaker.channel)
-        recorded.append((clip, len(heard) / RATE))
+        recorded.append((clip, len(received) / RATE))
     return recorded
 
 
@@ -169,7 +169,7 @@ def claim_folder(folder: Path) -> None:
 def write_lists(folder: Path, clips: Sequence[Clip]) -> Path:
     """A list for each channel, then the whole corpus's: once that exists, the demo is complete."""
     for channel in CHANNELS:
-        if heard := [clip for clip in clips if clip.origin == channel]:
-            write_list(folder / f"{channel}.tsv", heard)
+        if sent := [clip for clip in clips if clip.origin == channel]:
+            write_list(folder / f"{channel}.tsv", sent)
     write_list(folder / "corpus.tsv", clips)
     return folder / "corpus.tsv"

@@ -20,6 +20,6 @@ def excerpts(speech: Speech, count: int) -> Iterator[Speech]:
         start = int(random.integers(speech.frames - length, endpoint=True))
         excerpt = speech.cut(start, start + length)
         if number % 2 and speech.wide is None and excerpt.samples.any():
-            heard = transmit(excerpt.samples, CHANNELS[random.choice(list(CHANNELS))], random, random)
-            excerpt = replace(excerpt, samples=(heard * SPEECH_RMS / heard.std()).astype(np.float32))
+            received = transmit(excerpt.samples, CHANNELS[random.choice(list(CHANNELS))], random, random)
+            excerpt = replace(excerpt, samples=(received * SPEECH_RMS / received.std()).astype(np.float32))
         yield excerpt

@@ -15,6 +15,8 @@ from typing import Any
 import numpy as np
 
 from pylid.errors import PylidError
+from pylid.frontend.encoder import EncoderFeatures
+from pylid.frontend.whisper_encoder import WhisperEncoder, default_layers
 from pylid.nets.layers import HEAD_SIZE
 from pylid.nets.whisper import OTHER_TOKENS, Architecture, Whisper
 
@@ -29,6 +31,31 @@ class Checkpoint:
     name: str  # on the hub, or the absolute path of a folder
     sha256: str  # of its weights file
     revision: str = "main"  # on the hub
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """How a model uses Whisper. The weights stay in their own file, and are read when they are first needed."""
+
+    checkpoint: Checkpoint
+    layers: tuple[int, ...]  # from 1
+    widths: tuple[int, ...]  # of the parts of a row
+    wide: bool = False  # whether it takes 16 kHz, and not the telephone band
+
+    def load(self) -> EncoderFeatures:
+        encoder = WhisperEncoder(
+            load_whisper(self.checkpoint), self.checkpoint.sha256, self.layers, self.wide
+        )
+        return EncoderFeatures(encoder, pooled=True)
+
+
+def make_encoder(checkpoint: Checkpoint, layers: tuple[int, ...] = (), wide: bool = False) -> Encoder:
+    whisper = load_whisper(checkpoint)
+    depth = whisper.architecture.encoder_layers
+    layers = tuple(sorted(set(layers))) or default_layers(depth)
+    if not 1 <= layers[0] <= layers[-1] <= depth:
+        raise PylidError(f"{checkpoint.name}: has {depth} encoder layers; choose among 1 to {depth}")
+    return Encoder(checkpoint, layers, WhisperEncoder(whisper, checkpoint.sha256, layers, wide).widths, wide)
 
 
 def find_checkpoint(name: str) -> Checkpoint:

@@ -1,4 +1,4 @@
-"""A data directory after stages 1 and 2: its trials, and their features by stream."""
+"""A data directory after stages 1 and 2: its trials, and their features."""
 
 import functools
 import math
@@ -93,17 +93,17 @@ class FeatureDir:
     def languages(self) -> tuple[str, ...]:
         return tuple(self.language_frames)
 
-    def read(self, trial: Trial, stream: str) -> np.ndarray:
-        place = bool(trial.pieces), stream
+    def read(self, trial: Trial, name: str) -> np.ndarray:
+        place = bool(trial.pieces), name
         if place not in self._scripts:
-            self._scripts[place] = Script(str(self.path / (CUTS if trial.pieces else "") / f"{stream}.scp"))
+            self._scripts[place] = Script(str(self.path / (CUTS if trial.pieces else "") / f"{name}.scp"))
         return self._scripts[place][trial.key]
 
     def features(self, trial: Trial) -> Features:
         return Features(functools.partial(self.read, trial))
 
     def labelled(
-        self, job: tuple[int, int], languages: Sequence[str], stream: str
+        self, job: tuple[int, int], languages: Sequence[str], name: str
     ) -> Iterator[tuple[Trial, int, np.ndarray]]:
         """A job's clips that have speech, each with the number of its language and its features."""
         numbers = {language: number for number, language in enumerate(languages)}
@@ -113,7 +113,7 @@ class FeatureDir:
                     f"{self.path}: the model has no language {clip.language}; give the model trained on this data"
                 )
             if clip.frames:
-                yield clip, numbers[clip.language], self.read(clip, stream)
+                yield clip, numbers[clip.language], self.read(clip, name)
 
 
 def share(trials: Sequence[Trial], job: tuple[int, int]) -> list[Trial]:

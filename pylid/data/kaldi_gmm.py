@@ -10,8 +10,8 @@ import numpy as np
 from pylid.errors import PylidError
 from pylid.gmm.model import Gmms, Stats
 from pylid.io import matrices
+from pylid.io.filenames import open_input, open_output
 from pylid.io.matrices import FormatError
-from pylid.io.streams import open_input, open_output
 
 Loaded = TypeVar("Loaded")
 Fields = dict[str, np.ndarray]

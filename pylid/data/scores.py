@@ -1,4 +1,4 @@
-"""Score archives: a (views, languages) matrix a trial for a system, and a vector a trial after calibration."""
+"""Score archives: a (subscores, languages) matrix a trial for a system, and a vector a trial after calibration."""
 
 from collections.abc import Sequence
 

@@ -34,7 +34,8 @@ TYPES = {
     "Checkpoint": "data.checkpoint",
     "Counts": "hmm.ngrams",
     "DiscriminativeStats": "systems.gmm",
-    "Encoder": "frontend.encoder",
+    "Encoder": "data.checkpoint",
+    "EncoderFeatures": "frontend.encoder",
     "EnergyEndpointer": "frontend.endpoint",
     "ErgodicSystem": "systems.ergodic",
     "Examples": "systems.pprlm",
@@ -142,6 +143,18 @@ def load_with(path: PathLike, method: str, expected: str) -> Any:
     if not hasattr(value, method):
         raise PylidError(f"{path}: holds a {type(value).__name__}; give {expected}")
     return value
+
+
+def load_extractor(path: PathLike) -> Any:
+    """A front end from stage 2, without any weights that are kept outside it."""
+    value = load(path, object)
+    if not is_extractor(value):
+        raise PylidError(f"{path}: holds a {type(value).__name__}; give a front end from stage 2")
+    return value
+
+
+def is_extractor(value: Any) -> bool:
+    return hasattr(value, "extract") or hasattr(value, "load")
 
 
 def load_sum(paths: Sequence[str], kind: type[Stored]) -> Stored:

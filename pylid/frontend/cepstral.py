@@ -37,7 +37,7 @@ class Cepstral:
         3e4, "added to mel energies, which speech brings to about 1e7", type=bounded(float, 0)
     )
     vtln: Vtln | None = None
-    wide = False  # these always hear 8 kHz
+    wide = False  # these always take 8 kHz
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[1-9]\d?(-[1-9]\d?){3}", self.sdc) or self.dimension > MAX_DIMENSION:

@@ -1,4 +1,4 @@
-"""A model's whole front end: an end-pointer, and an extractor for each stream of features."""
+"""A model's whole front end: an end-pointer, and an extractor for each name of features, such as `feats`."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from pylid.errors import PylidError
+from pylid.frontend.encoder import EncoderFeatures, Encoding
 from pylid.frontend.speech import Speech, select_speech
 
 # Raise this when the same settings would give other features, and keep the old way for old models.
@@ -27,17 +28,26 @@ class Extractor(Protocol):
         """A float32 matrix, with no rows for no speech."""
 
 
+class DeferredExtractor(Protocol):
+    """Stands in a model for an extractor whose weights are kept outside it. `pylid.data` supplies these."""
+
+    @property
+    def wide(self) -> bool: ...
+
+    def load(self) -> Extractor: ...
+
+
 class Features(Mapping[str, np.ndarray]):
-    """One trial's matrices by stream, each made when a system first asks for it."""
+    """One trial's matrices by name, each made when a system first asks for it."""
 
     def __init__(self, make: Callable[[str], np.ndarray]) -> None:
         self._make = make
         self._made: dict[str, np.ndarray] = {}
 
-    def __getitem__(self, stream: str) -> np.ndarray:
-        if stream not in self._made:
-            self._made[stream] = self._make(stream)
-        return self._made[stream]
+    def __getitem__(self, name: str) -> np.ndarray:
+        if name not in self._made:
+            self._made[name] = self._make(name)
+        return self._made[name]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._made)
@@ -49,7 +59,7 @@ class Features(Mapping[str, np.ndarray]):
 @dataclass(frozen=True)
 class Frontend:
     endpointer: Endpointer
-    extractors: dict[str, Extractor]
+    extractors: dict[str, Extractor | DeferredExtractor]
     algorithm: int = ALGORITHM_VERSION
 
     def __post_init__(self) -> None:
@@ -63,5 +73,18 @@ class Frontend:
     def speech(self, samples: np.ndarray, wide: np.ndarray | None = None) -> Speech:
         return select_speech(samples, self.endpointer.detect(samples), wide)
 
-    def features(self, speech: Speech) -> Features:
-        return Features(lambda stream: self.extractors[stream].extract(speech))
+
+def extract_features(extractor_of: Callable[[str], Extractor], speech: Speech) -> Features:
+    """Extractors that share an encoder share its forward pass."""
+    encodings: dict[tuple[str | int, ...], Encoding] = {}
+
+    def make(name: str) -> np.ndarray:
+        extractor = extractor_of(name)
+        if not isinstance(extractor, EncoderFeatures):
+            return extractor.extract(speech)
+        identity = extractor.encoder.identity
+        if identity not in encodings:
+            encodings[identity] = extractor.encoder.encode(speech)
+        return extractor.select(encodings[identity])
+
+    return Features(make)

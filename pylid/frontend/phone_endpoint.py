@@ -24,7 +24,7 @@ def _widen(flags: np.ndarray, frames: int) -> np.ndarray:
 class PhoneEndpointer:
     """The recogniser was trained on speech and the pauses inside it, normalised over that speech.
 
-    So a first guess by level supplies the normalisation, and keeps away sounds that it has never heard.
+    So a first guess by level supplies the normalisation, and keeps away sounds that it was not trained on.
     """
 
     recogniser: Recogniser
@@ -38,10 +38,12 @@ class PhoneEndpointer:
         guess = detect_speech(samples)
         if not guess.any():
             return guess
-        heard = _widen(guess, REACH)
-        path = self.recogniser.recognise(self._features(select_speech(samples, heard), guess[heard]))
+        candidates = _widen(guess, REACH)
+        path = self.recogniser.recognise(
+            self._features(select_speech(samples, candidates), guess[candidates])
+        )
         voiced = np.zeros_like(guess)
-        voiced[heard] = path.states % path.phone_count > 0
+        voiced[candidates] = path.states % path.phone_count > 0
         for start, end in runs(~voiced).tolist():
             voiced[start:end] = start > 0 and end < len(voiced) and end - start <= LONGEST_PAUSE
         return _widen(voiced, MARGIN)

@@ -1,4 +1,4 @@
-"""The speech of a clip: what is left of it after end-pointing, and all that any system hears."""
+"""The speech of a clip: what is left of it after end-pointing, and all that any system is given."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

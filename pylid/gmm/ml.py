@@ -79,12 +79,12 @@ def grow(frames: np.ndarray, gaussians: int, variance_floor: float) -> Stats:
         gmms = ml_update(stats, variance_floor, min(2 * gmms.gaussians, gaussians))
 
 
-def map_update(prior: Gmms, stats: Stats, relevance: np.ndarray | float) -> Gmms:
-    """Move each Gaussian towards its data, as if the prior were `relevance` frames (for each mixture).
+def map_update(prior: Gmms, stats: Stats, tau: np.ndarray | float) -> Gmms:
+    """Move each Gaussian towards its data, as if the prior were `tau` frames (for each mixture).
 
     With hours of speech this becomes ML; with seconds it stays the prior.
     """
-    frames, counts = np.reshape(relevance, (-1, 1, 1)), stats.counts[..., None]
+    frames, counts = np.reshape(tau, (-1, 1, 1)), stats.counts[..., None]
     means = (stats.sums + frames * prior.means) / (counts + frames)
     scatter = stats.squares - means * (2 * stats.sums - counts * means)
     variance_frames = VARIANCE_CAUTION * frames

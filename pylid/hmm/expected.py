@@ -1,4 +1,4 @@
-"""Speech as one long vector: how often a recogniser's units are expected in it, and how they sound.
+"""Speech as a supervector: how often a recogniser's units are expected in it, and how they sound.
 
 Posteriors take the place of a best path, whose errors would drown the little that a few seconds tell.
 """
@@ -22,7 +22,7 @@ from pylid.native.simd import LANES, load, round_up, store
 ACOUSTIC_SCALE = 0.5  # a frame's dimensions are not independent, so unscaled posteriors are too sure
 MIN_POSTERIOR = 1e-6  # smaller ones become 0: their products would be denormal, and slow
 LAGS = (4, 10)  # frames between the units of a pair: neighbours, and about one unit apart
-RELEVANCE = 2.0  # frames that say a state sounds as the model has it
+TAU = 2.0  # MAP's prior weight: frames that say a state sounds as the model has it
 
 
 def posteriors(recogniser: Recogniser, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -69,13 +69,13 @@ def part_widths(recogniser: Recogniser) -> tuple[int, ...]:
     return len(gmms) * gmms.dimension, gmms.weights.size, *(pairs for _ in LAGS)
 
 
-def describe(recogniser: Recogniser, frames: np.ndarray) -> np.ndarray:
+def supervector(recogniser: Recogniser, frames: np.ndarray) -> np.ndarray:
     """Each state's shift from its mean, then the shares of the Gaussians and of pairs of units.
 
     Shares enter by their square roots, which makes rare and common ones equally noisy.
     """
     states, gaussians = posteriors(recogniser, frames)
     counts, units = states.sum(axis=0)[:, None], states.reshape(len(frames), POSITIONS, -1).sum(axis=1)
-    shifts = (states.T @ frames - counts * recogniser.state_means) / np.sqrt(counts + RELEVANCE)
+    shifts = (states.T @ frames - counts * recogniser.state_means) / np.sqrt(counts + TAU)
     shares = np.concatenate([gaussians, *((units[:-lag].T @ units[lag:]).ravel() for lag in LAGS)])
     return np.concatenate([shifts.ravel(), np.sqrt(shares / len(frames))], dtype=np.float16)

@@ -30,11 +30,11 @@ def estimate_mllr(gmms: Gmms, stats: Stats, inertia: float) -> np.ndarray:
     return rows
 
 
-def adapt_gaussians(gmms: Gmms, stats: Stats, inertia: float, relevance: float, means_only: bool) -> Gmms:
+def adapt_gaussians(gmms: Gmms, stats: Stats, inertia: float, tau: float, means_only: bool) -> Gmms:
     """MAP for the Gaussians that were seen, from where MLLR puts them and leaves the rest.
 
     The paper moves means only. Noise and codecs change variances and weights too.
     """
     moved = replace(gmms, means=_extended(gmms.means) @ estimate_mllr(gmms, stats, inertia).T)
-    adapted = map_update(moved, stats, relevance)
+    adapted = map_update(moved, stats, tau)
     return replace(gmms, means=adapted.means) if means_only else adapted

@@ -129,7 +129,7 @@ def grow_recogniser(
 ) -> PathStats:
     """Viterbi passes that mix up to `gaussians` a state. Returns the last statistics.
 
-    Each pass hears another sample. That is quick, and keeps the Gaussians from settling on their own alignments.
+    Each pass takes another sample. That is quick, and keeps the Gaussians from settling on their own alignments.
     """
     wanted = max(FEWEST_SAMPLE_FRAMES, SAMPLE_FRAMES_A_GAUSSIAN * gaussians * len(recogniser.gmms))
     count = min(-(-wanted * len(examples) // sum(len(each.frames) for each in examples)), len(examples))

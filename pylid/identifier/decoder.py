@@ -48,7 +48,7 @@ class Decoder:
     def answer(self, speech: Speech) -> Identification:
         if not speech.frames:
             return self.decider.decide(np.zeros(len(self.model.languages)), 0.0)
-        raw, features = dict[str, np.ndarray](), self.model.frontend.features(speech)
+        raw, features = dict[str, np.ndarray](), self.model.features(speech)
         if self._first:
             quick = self.decide(self._first, self.score(self._first, features, raw), speech.seconds)
             if quick.probability >= self._sure_enough:
@@ -58,14 +58,14 @@ class Decoder:
     def log_likelihoods(self, speech: Speech, systems: Sequence[str]) -> np.ndarray:
         """(systems, languages), calibrated."""
         out = np.zeros((len(systems), len(self.model.languages)))
-        raw, features = dict[str, np.ndarray](), self.model.frontend.features(speech)
+        raw, features = dict[str, np.ndarray](), self.model.features(speech)
         for row, system in enumerate(systems if speech.frames else ()):
             self.score(system, features, raw)
             out[row] = self.model.calibrate(system, raw, np.array([speech.seconds]))[0]
         return out
 
     def score(self, system: str, features: Features, raw: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        """Add to `raw` the (1, views, languages) scores that a system needs and that it lacks."""
+        """Add to `raw` the (1, subscores, languages) scores that a system needs and that it lacks."""
         for name in self.model.scorers_of(system):
             if name not in raw:
                 raw[name] = self.model.scorers[name].score(features)[None]

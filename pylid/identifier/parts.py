@@ -9,7 +9,7 @@ import numpy as np
 
 from pylid.backend.calibration import Calibration
 from pylid.backend.network import Network
-from pylid.frontend.frontend import Frontend
+from pylid.frontend.frontend import DeferredExtractor, Extractor, Features, Frontend, extract_features
 from pylid.frontend.speech import Speech
 from pylid.io.audio import Source, prepare_samples, read_audio
 from pylid.rates import RATE, WIDE_RATE
@@ -19,6 +19,11 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     Audio = str | os.PathLike[str] | Source | ArrayLike
+
+
+def with_weights(extractor: Extractor | DeferredExtractor) -> Extractor:
+    """The extractor, ready to run. This may read a checkpoint, so call it only for features that are needed."""
+    return extractor.load() if hasattr(extractor, "load") else extractor
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,9 @@ class ModelParts:
 
         return self.frontend.speech(at(RATE), at(WIDE_RATE) if self.frontend.wide else None)
 
+    def features(self, speech: Speech) -> Features:
+        return extract_features(lambda name: with_weights(self.frontend.extractors[name]), speech)
+
     def scorers_of(self, system: str) -> list[str]:
         """The scorers that a system runs."""
         inputs = self.calibrations[system].inputs
@@ -62,7 +70,7 @@ class ModelParts:
         )
 
     def calibrate(self, system: str, raw: Mapping[str, np.ndarray], seconds: np.ndarray) -> np.ndarray:
-        """(trials, languages) log-likelihoods from its scorers' (trials, views, languages)."""
+        """(trials, languages) log-likelihoods from its scorers' (trials, subscores, languages)."""
         calibration = self.calibrations[system]
         inputs = {
             name: self.networks[name].apply(raw[self.networks[name].source])

@@ -102,7 +102,7 @@ def _scored_windows(decoder: Decoder, source: Source) -> Iterator[_Window]:
                 float(times[0]),
                 float(times[1]),
                 speech.seconds,
-                decoder.score(decoder.system, frontend.features(speech), {}),
+                decoder.score(decoder.system, decoder.model.features(speech), {}),
             )
         offset, held = offset + settled, held[settled * HOP * rate // RATE :]
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from pylid.errors import PylidError, describe
 from pylid.io import matrices
+from pylid.io.filenames import open_input, open_output, split_offset
 from pylid.io.keyed import parse_table
 from pylid.io.matrices import FormatError
-from pylid.io.streams import open_input, open_output, split_offset
 from pylid.progress import log, progress
 
 READ_OPTIONS = {"o", "no", "s", "ns", "cs", "ncs", "p", "np", "bg", "b", "t"}
@@ -32,7 +32,7 @@ def parse_specifier(specifier: str, writing: bool = False) -> tuple[set[str], st
     known = WRITE_OPTIONS if writing else READ_OPTIONS
     if not colon or not kinds or options - kinds - known or (len(kinds) == 2 and not writing):
         forms = "ark:FILE, ark,t:FILE or ark,scp:ARCHIVE,SCRIPT" if writing else "ark:FILE or scp:FILE"
-        raise PylidError(f"{specifier!r} names no table; write {forms}, with - for a standard stream")
+        raise PylidError(f"{specifier!r} names no table; write {forms}, with - for standard input or output")
     return options, place
 
 

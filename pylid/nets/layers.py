@@ -15,15 +15,15 @@ VARIANCE_FLOOR = 1e-5
 ABSENT = -1e30  # the log weight of a key that only fills a panel
 
 
-def normalise(tokens: np.ndarray) -> np.ndarray:
+def layer_norm(tokens: np.ndarray) -> np.ndarray:
     """Each row with mean 0 and variance 1."""
     normalised = aligned_zeros(*tokens.shape)
-    _normalise(tokens, normalised)
+    _layer_norm(tokens, normalised)
     return normalised
 
 
 @kernel
-def _normalise(tokens: np.ndarray, normalised: np.ndarray) -> None:
+def _layer_norm(tokens: np.ndarray, normalised: np.ndarray) -> None:
     width = tokens.shape[1]
     for row in range(len(tokens)):
         total = squares = simd.splat(0.0)

@@ -13,7 +13,7 @@ import numpy as np
 
 from pylid.native.matmul import Packed, matmul, pack
 from pylid.native.simd import LANES
-from pylid.nets.layers import ABSENT, HEAD_SIZE, apply_gelu, apply_softmax, normalise, self_attention
+from pylid.nets.layers import ABSENT, HEAD_SIZE, apply_gelu, apply_softmax, layer_norm, self_attention
 from pylid.nets.whisper_mel import FRAME_SHIFT, log_mel
 
 Tensors = Callable[[str], np.ndarray]  # a checkpoint's weights, by their names in transformers
@@ -80,7 +80,7 @@ class FeedForward:
 
     def __call__(self, tokens: np.ndarray) -> np.ndarray:
         """Update the tokens in place, and return the hidden units."""
-        hidden = matmul(normalise(tokens), self.widen)
+        hidden = matmul(layer_norm(tokens), self.widen)
         apply_gelu(hidden)
         tokens += matmul(hidden, self.narrow)
         return hidden
@@ -99,7 +99,7 @@ class EncoderLayer:
 
     def project(self, tokens: np.ndarray) -> np.ndarray:
         """Each token's query, key and value."""
-        return matmul(normalise(tokens), self.projection)
+        return matmul(layer_norm(tokens), self.projection)
 
     def __call__(self, tokens: np.ndarray, projected: np.ndarray, log_counts: np.ndarray) -> np.ndarray:
         """Update the tokens, which are the first of the projected ones, and return the hidden units."""
@@ -127,8 +127,8 @@ class DecoderLayer:
         self.head_masks = np.eye(width // HEAD_SIZE, dtype=np.float32).repeat(HEAD_SIZE, axis=1)
 
     def __call__(self, state: np.ndarray, keys: Packed, values: Packed) -> None:
-        state += matmul(matmul(normalise(state), self.own_value), self.own_merge)
-        queries = matmul(normalise(state), self.query) * self.head_masks
+        state += matmul(matmul(layer_norm(state), self.own_value), self.own_merge)
+        queries = matmul(layer_norm(state), self.query) * self.head_masks
         weights = matmul(matmul(queries, self.key), keys)
         apply_softmax(weights)
         answers = matmul(matmul(weights, values), self.value) * self.head_masks
@@ -155,7 +155,7 @@ class Decoder:
         state = self.start.copy()
         for layer in self.layers:
             layer(state, keys, values)
-        state = normalise(state)
+        state = layer_norm(state)
         return state[0], matmul(state, self.languages)[0]
 
 
@@ -175,7 +175,7 @@ class Whisper:
 
     @property
     def window(self) -> int:
-        """The most samples that it hears at once: 30 s."""
+        """The most samples that it takes at once: 30 s."""
         return len(self.positions) * TOKEN_SAMPLES
 
     def forward(self, samples: np.ndarray, layers: Container[int]) -> EncoderOutput:
@@ -190,7 +190,7 @@ class Whisper:
             hidden = layer(tokens, np.vstack([layer.project(tokens), silence[padding]]), log_counts)
             if number in layers:
                 kept.append(hidden[:spoken])
-        output = np.vstack([normalise(tokens), self.silent_output[padding]])
+        output = np.vstack([layer_norm(tokens), self.silent_output[padding]])
         return EncoderOutput(kept, output[:spoken], *self.decoder(output, log_counts))
 
     def _convolve(self, frames: np.ndarray) -> np.ndarray:
@@ -209,4 +209,4 @@ class Whisper:
             projected = layer.project(tokens)
             projections.append(projected[self.silent_positions])
             layer(tokens, projected, np.zeros(len(tokens)))
-        return projections, normalise(tokens[self.silent_positions])
+        return projections, layer_norm(tokens[self.silent_positions])

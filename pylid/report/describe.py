@@ -41,7 +41,7 @@ def describe_value(name: str, value: Any, depth: int = 0) -> Iterator[str]:
 
 def describe_model(model: Model) -> Iterator[str]:
     yield f"A language identifier for {len(model.languages)} languages: {' '.join(model.languages)}"
-    yield f"It hears {'16' if model.frontend.wide else '8'} kHz audio. Its default system is {model.default}.\n"
+    yield f"It uses {'16' if model.frontend.wide else '8'} kHz audio. Its default system is {model.default}.\n"
     rows = [
         (name, ", ".join(model.scorers_of(name)), f"{calibration.unknown_below:.2f}")
         for name, calibration in model.calibrations.items()

@@ -87,9 +87,9 @@ def _set_section(results: Sequence[Result], default: str, files: Mapping[str, st
     whole = own[0]
     on_whole_clips = by_duration.pop(WHOLE_CLIPS)
     parts.append(_measures(on_whole_clips, default))
-    if strangers := (~whole.in_set).sum():
+    if out_of_set := (~whole.in_set).sum():
         cavg = percent(whole.evaluation.open_set_cavg())
-        parts.append(f"<p>{strangers} clips are out of set. Open-set Cavg: {cavg}%.</p>")
+        parts.append(f"<p>{out_of_set} clips are out of set. Open-set Cavg: {cavg}%.</p>")
     parts += [
         f"<details><summary>Trials of {escape(name)} s</summary>{_measures(rows, default)}</details>"
         for name, rows in by_duration.items()

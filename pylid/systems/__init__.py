@@ -14,11 +14,11 @@ class System(Protocol):
         """Sorted."""
 
     @property
-    def streams(self) -> tuple[str, ...]:
-        """The features that it reads: data/train/<stream>.scp."""
+    def feature_names(self) -> tuple[str, ...]:
+        """The features that it reads: data/train/<name>.scp."""
 
     def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
-        """(views, languages) for a trial with speech: higher is likelier, and length does not scale it.
+        """(subscores, languages) for a trial with speech: higher is likelier, and length does not scale it.
 
-        Calibration gives each view a weight of its own.
+        A subscore is one of the system's opinions, such as a bigram's; calibration gives each its own weight.
         """

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pylid.hmm.ergodic import Ergodic
-from pylid.systems.gmm import STREAM, GmmSystem
+from pylid.systems.gmm import FEATURES, GmmSystem
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class ErgodicSystem:
     acoustic: GmmSystem
     log_transitions: np.ndarray  # (languages, from, to), in float16: they outnumber the Gaussians' parameters
     viterbi: bool
-    streams = (STREAM,)
+    feature_names = (FEATURES,)
 
     def __post_init__(self) -> None:
         if self.log_transitions.shape != (*self.acoustic.gmms.weights.shape, self.acoustic.gmms.gaussians):
@@ -35,7 +35,7 @@ class ErgodicSystem:
         return Ergodic(self.acoustic.gmms, transitions / transitions.sum(axis=2, keepdims=True))
 
     def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
-        frames = self.acoustic.project(features[STREAM])
+        frames = self.acoustic.project(features[FEATURES])
         return self.hmms.log_likelihoods(frames, self.viterbi)[None] / len(frames)
 
 

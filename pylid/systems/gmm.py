@@ -14,7 +14,7 @@ from pylid.gmm.model import Gmms, Stats, blend, stack
 from pylid.gmm.posteriors import Mixtures
 from pylid.native.matmul import Packed, matmul, pack
 
-STREAM = "feats"
+FEATURES = "feats"
 POOLED = ("_all",)  # the languages of a background model; no label begins so
 
 
@@ -35,7 +35,7 @@ class GmmSystem:
     languages: tuple[str, ...]
     gmms: Gmms
     transform: np.ndarray | None = None
-    streams = (STREAM,)
+    feature_names = (FEATURES,)
 
     def __post_init__(self) -> None:
         if len(self.languages) != len(self.gmms):
@@ -50,7 +50,7 @@ class GmmSystem:
         return Mixtures(self.gmms)
 
     def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
-        return self.mixtures.mean_log_likelihoods(self.project(features[STREAM]))[None]
+        return self.mixtures.mean_log_likelihoods(self.project(features[FEATURES]))[None]
 
     def for_languages(self, languages: tuple[str, ...]) -> "GmmSystem":
         """Priors for MAP. A language that the model lacks starts from a blend of those that it has."""

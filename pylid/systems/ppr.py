@@ -13,7 +13,7 @@ from pylid.hmm.recogniser import Recogniser, Recognition, zero_gram
 from pylid.hmm.training import PathStats
 from pylid.systems.gmm import POOLED
 
-STREAM = "mfcc"
+FEATURES = "mfcc"
 
 
 class _LastTrial(threading.local):
@@ -40,7 +40,7 @@ class PprSystem:
     recognisers: tuple[Recogniser, ...]
     front_end: Cepstral  # so that another run can make features that fit
     seed: Recogniser | None = None  # where a new language starts
-    streams = (STREAM,)
+    feature_names = (FEATURES,)
 
     def __post_init__(self) -> None:
         if len(self.languages) != len(self.recognisers):
@@ -48,13 +48,13 @@ class PprSystem:
 
     def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
         """The paper's normalised score, negated: a frame's best state is the best in any recogniser."""
-        frames = features[STREAM]
+        frames = features[FEATURES]
         paths = [recognise_once(recogniser, frames) for recogniser in self.recognisers]
         ceiling = np.max([path.best for path in paths], axis=0).sum(dtype=float)
         return (np.array([[path.log_likelihood for path in paths]]) - ceiling) / len(frames)
 
     def owner(self, language: str) -> str:
-        """Whose recogniser hears a language."""
+        """Whose recogniser decodes a language."""
         if self.languages != POOLED and language not in self.languages:
             raise PylidError(
                 f"the model has no recogniser for {language}; it has {', '.join(self.languages)}"
@@ -99,7 +99,7 @@ def check_has_languages(given: tuple[str, ...], known: tuple[str, ...]) -> None:
 @dataclass(frozen=True)
 class PhoneStats(Additive):
     languages: tuple[str, ...]
-    paths: dict[str, PathStats]  # of the languages that the job heard
+    paths: dict[str, PathStats]  # of the languages that the job had
     transcribed: int = 0  # clips
     untranscribed: int = 0
 
@@ -115,5 +115,5 @@ class PhoneStats(Additive):
         frames = sum(each.gaussians.frames for each in self.paths.values())
         objective = sum(each.gaussians.objective for each in self.paths.values()) / max(frames, 1)
         clips = f"{self.transcribed} clips aligned, {self.untranscribed} decoded, "
-        heard = clips if self.transcribed + self.untranscribed else "a sample of "
-        return f"{heard}{frames:.0f} frames, log-likelihood {objective:.4f} a frame"
+        counted = clips if self.transcribed + self.untranscribed else "a sample of "
+        return f"{counted}{frames:.0f} frames, log-likelihood {objective:.4f} a frame"

@@ -14,7 +14,7 @@ from pylid.hashing import stable_hash
 from pylid.hmm import expected
 from pylid.hmm.ngrams import Counts, Ngrams, trigram_keys
 from pylid.hmm.recogniser import Recogniser
-from pylid.systems.ppr import STREAM, check_has_languages, recognise_once
+from pylid.systems.ppr import FEATURES, check_has_languages, recognise_once
 
 SEGMENT_FRAMES = 1500  # the most that one vector describes
 HALF_WORTH_FRAMES = 300  # a vector of this little speech counts half
@@ -51,17 +51,17 @@ class Tokeniser:
 class PprlmSystem:
     languages: tuple[str, ...]  # none before training
     tokenisers: tuple[Tokeniser, ...]
-    streams = (STREAM,)
+    feature_names = (FEATURES,)
 
     def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
-        """A view for each order of n-gram, averaged over the tokenisers, and then one for each classifier."""
-        frames, ngrams, classified = features[STREAM], [], []
+        """A subscore for each order of n-gram, averaged over the tokenisers, and then one for each classifier."""
+        frames, ngrams, classified = features[FEATURES], [], []
         for each in self.tokenisers:
             ngrams.append(
                 each.ngrams.log_probabilities(recognise_once(each.recogniser, frames).phones).sum(axis=1)
             )
             if each.classifier:
-                vectors = (expected.describe(each.recogniser, segment) for segment in segments(frames))
+                vectors = (expected.supervector(each.recogniser, segment) for segment in segments(frames))
                 classified.append(np.mean([each.classifier.score(vector) for vector in vectors], axis=0))
         return np.vstack([np.mean(ngrams, axis=0) / len(frames), *classified])
 
@@ -105,7 +105,7 @@ class TokenAccumulator:
         self._segments.append((language, len(segment)))
         for name, tokeniser in self._tokenisers.items():
             if tokeniser.discriminative:
-                self._vectors[name].append(expected.describe(tokeniser.recogniser, segment))
+                self._vectors[name].append(expected.supervector(tokeniser.recogniser, segment))
 
     def stats(self, job: str) -> TokenStats:
         for name in list(self._held):

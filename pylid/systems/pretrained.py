@@ -11,7 +11,7 @@ from pylid.backend.linear import LinearClassifier, Moments, fit_linear, with_pri
 from pylid.backend.posteriors import log_posteriors
 from pylid.errors import PylidError
 
-STREAM = "encoder"
+FEATURES = "encoder"
 BATCH_ROWS = 256
 # Whisper's mean answer to a language is blurred by the very confusions that its scores already allow for.
 SHARPENING = 4
@@ -33,14 +33,14 @@ class PretrainedSystem:
     clips: np.ndarray  # (languages,): how many it has learnt from
     classifiers: tuple[LinearClassifier, ...]
     answers: np.ndarray  # (languages, Whisper's languages): Whisper's mean posterior for each of ours
-    streams = (STREAM,)
+    feature_names = (FEATURES,)
 
     def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
         widths = [*(each.weights.shape[1] for each in self.classifiers), self.answers.shape[1]]
-        *parts, logits = _split(features[STREAM].mean(axis=0, dtype=float), widths)
+        *parts, logits = _split(features[FEATURES].mean(axis=0, dtype=float), widths)
         fitted = [classifier.score(part) for classifier, part in zip(self.classifiers, parts, strict=True)]
-        views = np.array([*fitted, self._own_opinion(logits)])
-        return views - views.mean(axis=1, keepdims=True)
+        subscores = np.array([*fitted, self._own_opinion(logits)])
+        return subscores - subscores.mean(axis=1, keepdims=True)
 
     def _own_opinion(self, logits: np.ndarray) -> np.ndarray:
         """Each of our languages is a mixture of those that Whisper took it for in training.
@@ -104,12 +104,10 @@ def estimate(stats: PretrainedStats, shrinkage: float) -> PretrainedSystem:
     return PretrainedSystem(stats.languages, stats.encoder, stats.clips, classifiers, answers)
 
 
-def adapt(
-    prior: PretrainedSystem, stats: PretrainedStats, shrinkage: float, relevance: float
-) -> PretrainedSystem:
+def adapt(prior: PretrainedSystem, stats: PretrainedStats, shrinkage: float, tau: float) -> PretrainedSystem:
     """Move to the channel of the statistics, and add their new languages.
 
-    The prior counts as the clips that it learnt from, up to `relevance` a language.
+    The prior counts as the clips that it learnt from, up to `tau` a language.
     """
     if prior.encoder != stats.encoder:
         raise PylidError(
@@ -120,7 +118,7 @@ def adapt(
             f"the data has no {', '.join(missing)}; give some clips of every language of the initial model"
         )
     places = np.equal.outer(stats.languages, prior.languages).astype(float)  # a new language gets zeros
-    old = places @ np.minimum(prior.clips, relevance)
+    old = places @ np.minimum(prior.clips, tau)
     moments, answers = _moments(stats)
     classifiers = tuple(
         fit_linear(with_prior(new, Moments(old, places @ each.means, each.covariance())), shrinkage)

@@ -41,8 +41,8 @@ def test_cavg_is_lre07s(open_prior):
             for other in range(4)
             if other != target
         )
-        strangers = open_prior * accepted[labels == OUT_OF_SET, target].mean()
-        costs.append(0.5 * (1 - accepted[labels == target, target].mean()) + others + strangers)
+        out_of_set = open_prior * accepted[labels == OUT_OF_SET, target].mean()
+        costs.append(0.5 * (1 - accepted[labels == target, target].mean()) + others + out_of_set)
     evaluation = Evaluation(scores, labels)
     assert (evaluation.open_set_cavg() if open_prior else evaluation.measures().cavg) == pytest.approx(
         np.mean(costs)

@@ -48,7 +48,7 @@ def test_fusion_gains_from_a_second_opinion_and_drops_what_adds_nothing():
     assert backends.dev_bits["fusion"] < 0.85 * backends.dev_bits["one"]
 
 
-def test_dev_scores_come_from_fits_that_never_heard_the_speaker():
+def test_dev_scores_come_from_fits_that_left_out_the_speaker():
     trials, labels, seconds = dev_set(240)
     one, two = noisy_scores(labels, seconds, 1), noisy_scores(labels, seconds, 2)
     changed = one.copy()

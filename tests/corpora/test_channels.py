@@ -17,18 +17,18 @@ def band_db(samples, low, high):
 @pytest.mark.parametrize("name", CHANNELS)
 def test_the_response_is_the_stated_one(name):
     channel = replace(CHANNELS[name], ripple_db=0, snr_db=(90, 90), gsm=False)
-    heard = transmit(WHITE, channel, default_rng(1), default_rng(2))
+    received = transmit(WHITE, channel, default_rng(1), default_rng(2))
     for hertz in (400, 1000, 3000):
         stated = np.interp([hertz, 2000], list(channel.response_db), list(channel.response_db.values()))
-        measured = band_db(heard, hertz - 50, hertz + 50) - band_db(heard, 1950, 2050)
+        measured = band_db(received, hertz - 50, hertz + 50) - band_db(received, 1950, 2050)
         assert measured == pytest.approx(stated[0] - stated[1], abs=1.5)
 
 
 def test_noise_has_the_stated_level():
     channel = replace(CHANNELS["landline"], snr_db=(20, 20), swell_db=0)
-    heard = transmit(np.pad(WHITE, (len(WHITE), 0)), channel, default_rng(1), default_rng(2))
-    noise = heard[: 3 * RATE].var()
-    assert 10 * np.log10(heard.var() / noise - 1) == pytest.approx(20, abs=0.5)
+    received = transmit(np.pad(WHITE, (len(WHITE), 0)), channel, default_rng(1), default_rng(2))
+    noise = received[: 3 * RATE].var()
+    assert 10 * np.log10(received.var() / noise - 1) == pytest.approx(20, abs=0.5)
 
 
 def test_the_input_level_leaves_no_trace():

@@ -102,7 +102,7 @@ def test_constant_features_and_idle_gaussians_give_a_usable_model():
 
 def test_map_lies_between_the_prior_and_the_data():
     prior = Gmms(np.full((1, 2), 0.5), np.array([[[0.0], [100.0]]]), np.ones((1, 2, 1)))
-    adapted = map_update(prior, statistics(prior, np.full((48, 1), 2.0)), relevance=16)
+    adapted = map_update(prior, statistics(prior, np.full((48, 1), 2.0)), tau=16)
     np.testing.assert_allclose(adapted.means.ravel(), [1.5, 100])
     np.testing.assert_allclose(adapted.weights.ravel(), [0.8, 0.2])
     np.testing.assert_allclose(adapted.variances.ravel(), [(48 * 0.5**2 + 64) / (48 + 64), 1], rtol=1e-6)

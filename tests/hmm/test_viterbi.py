@@ -105,7 +105,7 @@ def test_expected_counts_match_their_definition(phones, gaussians, frames):
     states = posteriors.sum(axis=2)
     means = (recogniser.gmms.weights[..., None] * recogniser.gmms.means).sum(axis=1)
     shifts = (states[..., None] * (speech[:, None] - means)).sum(axis=0)
-    shifts /= np.sqrt(states.sum(axis=0) + expected.RELEVANCE)[:, None]
+    shifts /= np.sqrt(states.sum(axis=0) + expected.TAU)[:, None]
     units = states[:, :phones] + states[:, phones:-phones] + states[:, -phones:]
     pairs = np.zeros((len(expected.LAGS), phones, phones))
     for table, lag in zip(pairs, expected.LAGS, strict=True):
@@ -113,4 +113,4 @@ def test_expected_counts_match_their_definition(phones, gaussians, frames):
             table += np.outer(units[t - lag], units[t])
     wanted = np.r_[shifts.ravel(), np.sqrt(np.r_[posteriors.sum(axis=0).T.ravel(), pairs.ravel()] / frames)]
     assert len(wanted) == sum(expected.part_widths(recogniser))
-    np.testing.assert_allclose(expected.describe(recogniser, speech), wanted, rtol=2e-3, atol=2e-3)
+    np.testing.assert_allclose(expected.supervector(recogniser, speech), wanted, rtol=2e-3, atol=2e-3)

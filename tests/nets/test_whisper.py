@@ -54,7 +54,7 @@ def test_a_weighted_token_is_attended_to_as_its_copies(count, asking):
 
 
 @pytest.mark.parametrize("length", [160, 9000, 28000, 32000])
-def test_hearing_matches_the_slow_twin(twins, length):
+def test_the_forward_pass_matches_the_slow_twin(twins, length):
     fast, slow = twins
     samples, spoken = babble(4)[:length], -(-length // 320)
     count, positions = (

@@ -37,12 +37,14 @@ def learn(system, languages, clips, jobs=1):
 UNTRAINED = PprlmSystem((), (Tokeniser(SEED, Ngrams.empty(5, 3, 10.0), True),))
 
 
-def test_pprlm_hears_the_order_of_phones_and_takes_a_new_language():
+def test_pprlm_uses_the_order_of_phones_and_takes_a_new_language():
     old = learn(UNTRAINED, ("a", "c"), 8)
     for system in (old, learn(old, ("a", "b", "c"), 3)):
         for number, language in enumerate(system.languages):
-            views = system.score({"mfcc": clip(language, 50)})
-            assert views[1:].argmax(axis=1).tolist() == [number] * 3  # bigrams, trigrams and the classifier
+            subscores = system.score({"mfcc": clip(language, 50)})
+            assert (
+                subscores[1:].argmax(axis=1).tolist() == [number] * 3
+            )  # bigrams, trigrams and the classifier
     with pytest.raises(PylidError, match="has no c"):
         learn(old, ("a", "b"), 1)
 

@@ -1,4 +1,4 @@
-"""Kaldi's names for places to read and write: a file, `-`, a pipe or `file:offset`."""
+"""Kaldi's extended filenames: a file, `-`, a pipe or `file:offset`."""
 
 import re
 import sys

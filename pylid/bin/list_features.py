@@ -1,7 +1,7 @@
-"""Print the streams of features that a system reads.
+"""Print the names of the features that a system reads.
 
 Example:
-  pylid list-streams exp/mmi/final.mdl
+  pylid list-features exp/mmi/final.mdl
 """
 
 from argparse import Namespace
@@ -15,4 +15,4 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    print(*store.load_with(args.model, "score", "a system's final.mdl").streams)
+    print(*store.load_with(args.model, "score", "a system's final.mdl").feature_names)
