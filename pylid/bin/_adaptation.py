@@ -1,13 +1,11 @@
 """`pylid adapt` and `pylid add-language`: check the sample, then run local/adapt.sh in a scratch folder."""
 
-import subprocess
-import sys
 import tempfile
 from argparse import Namespace
 from pathlib import Path
 
 import pylid
-from pylid.bin._workers import add_cores_option
+from pylid.bin._workers import add_cores_option, run_script
 from pylid.corpora.labels import spell_labels
 from pylid.corpora.reading import read_corpus
 from pylid.errors import PylidError
@@ -45,8 +43,10 @@ def adapt(args: Namespace, adding: bool) -> None:
         raise PylidError(f"{args.new_model}: is the model that it starts from; give the new one another name")
     if args.new_model.exists():
         pylid.load(args.new_model)  # only a model may be overwritten
+    # A job that is being killed may still write in the folder.
+    folder = tempfile.TemporaryDirectory(prefix="pylid-", ignore_cleanup_errors=True)
     # Opened first, so that a place that cannot be written fails before the work and not after it.
-    with atomic_write(args.new_model) as file, tempfile.TemporaryDirectory(prefix="pylid-") as scratch:
+    with folder as scratch, atomic_write(args.new_model) as file:
         lay_out(Path(scratch))
         command = [
             "bash",
@@ -57,7 +57,7 @@ def adapt(args: Namespace, adding: bool) -> None:
             f"--corpus={args.corpus}",
             f"--model={args.model}",
         ]
-        if subprocess.run(command, stdout=sys.stderr).returncode:
+        if run_script(command):
             raise PylidError(f"{args.new_model} was not written; the cause is above")
         file.write(Path(scratch, "exp/final.lid").read_bytes())
     log(f"Wrote {args.new_model}")

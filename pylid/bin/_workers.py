@@ -1,6 +1,9 @@
 """Answering many clips on all cores."""
 
 import os
+import signal
+import subprocess
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -15,7 +18,16 @@ _task: Any = None  # what forked workers run; they inherit it, and the model wit
 
 
 def add_cores_option(parser: Parser) -> None:
-    parser.option("--nj", len(os.sched_getaffinity(0)), "processes", type=bounded(int, 1))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    parser.option("--nj", cores, "processes", type=bounded(int, 1))
+
+
+def run_script(command: list[str]) -> int:
+    """Run a script in the process group of a keeper, which kills the group when its pipe from here closes."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that callers clean up
+    keep = ["bash", "-c", "read -r; kill -KILL 0"]
+    with subprocess.Popen(keep, stdin=subprocess.PIPE, process_group=0) as keeper:
+        return subprocess.call(command, stdin=subprocess.DEVNULL, stdout=sys.stderr, process_group=keeper.pid)
 
 
 def _attempt(source: Source) -> Any:
