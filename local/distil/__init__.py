@@ -1,0 +1,1 @@
+"""What local/make_network.sh runs: it trains the built-in network and the speech detector."""
