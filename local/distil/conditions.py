@@ -32,7 +32,9 @@ def coloured_noise(length: int, random: Generator) -> np.ndarray:
     hertz = np.fft.rfftfreq(size, 1 / RATE)
     bumps = np.interp(hertz, np.linspace(0, RATE / 2, 9), random.normal(0, 0.7, 9))
     gains = np.exp(bumps) * (1 + hertz / 100) ** -random.uniform(-0.3, 1.3)
-    return np.resize(np.fft.irfft(gains * np.exp(2j * np.pi * random.random(len(hertz)))), length).astype("f4")
+    return np.resize(np.fft.irfft(gains * np.exp(2j * np.pi * random.random(len(hertz)))), length).astype(
+        "f4"
+    )
 
 
 class Backgrounds:
@@ -40,25 +42,25 @@ class Backgrounds:
         self._music, self._noise = (read_pools([work / name]) for name in ("music", "noise"))
 
     def music(self, length: int, random: Generator) -> np.ndarray:
-        return self._draw(self._music, length, random)
+        return draw_sound(self._music, length, random)
 
     def noise(self, length: int, random: Generator) -> np.ndarray:
-        return self._draw(self._noise, length, random)
+        return draw_sound(self._noise, length, random)
 
-    @staticmethod
-    def _draw(sounds: list[np.ndarray], length: int, random: Generator) -> np.ndarray:
-        """Short sounds repeat, or follow one another, with pauses."""
-        if not sounds:
-            return coloured_noise(length, random)
-        out, at, sound = np.zeros(length, np.float32), 0, sounds[random.integers(len(sounds))]
-        while at < length:
-            start = random.integers(max(len(sound) - length, 0) + 1)
-            part = sound[start : start + length - at]
-            out[at : at + len(part)] = part
-            at += len(part) + int(random.exponential(0.2 * RATE))
-            if random.random() < 0.4:
-                sound = sounds[random.integers(len(sounds))]
-        return out
+
+def draw_sound(sounds: list[np.ndarray], length: int, random: Generator) -> np.ndarray:
+    """Short sounds repeat, or follow one another, with pauses."""
+    if not sounds:
+        return coloured_noise(length, random)
+    out, at, sound = np.zeros(length, np.float32), 0, sounds[random.integers(len(sounds))]
+    while at < length:
+        start = random.integers(max(len(sound) - length, 0) + 1)
+        part = sound[start : start + length - at]
+        out[at : at + len(part)] = part
+        at += len(part) + int(random.exponential(0.2 * RATE))
+        if random.random() < 0.4:
+            sound = sounds[random.integers(len(sounds))]
+    return out
 
 
 def in_a_room(samples: np.ndarray, random: Generator) -> np.ndarray:
@@ -70,22 +72,22 @@ def in_a_room(samples: np.ndarray, random: Generator) -> np.ndarray:
     return fftconvolve(samples, response.astype(np.float32))[: len(samples)]
 
 
-def through_a_codec(samples: np.ndarray, random: Generator) -> np.ndarray:
+def through_a_codec(samples: np.ndarray, random: Generator, gsm_share: float = 0.2) -> np.ndarray:
     """GSM, mu-law's coarse steps at a low level, an overdriven input, or nothing."""
     draw, peak = random.random(), np.abs(samples).max() + 1e-9
-    if draw < 0.2:
+    if draw < gsm_share:
         return gsm_round_trip(samples * np.float32(random.uniform(0.1, 0.8) / peak))
-    if draw < 0.25:
+    if draw < gsm_share + 0.05:
         steps = np.round(np.log1p(np.abs(samples) * (255 * random.uniform(0.02, 0.5) / peak)) * 23)
         return (np.sign(samples) * np.expm1(steps / 23)).astype(np.float32)
-    if draw < 0.3:
+    if draw < gsm_share + 0.1:
         limit = peak * random.uniform(0.15, 0.6)
         return samples.clip(-limit, limit)
     return samples
 
 
 @functools.cache
-def _envelope() -> np.ndarray:
+def envelope_matrix() -> np.ndarray:
     """The matrix that smooths the harmonics out of a log spectrum."""
     cepstra = np.fft.irfft(np.eye(BINS), axis=0)
     lags = np.minimum(np.arange(len(cepstra)), np.arange(len(cepstra))[::-1] + 1)
@@ -106,8 +108,16 @@ def _handset(random: Generator) -> np.ndarray:
     hertz = np.linspace(1, RATE / 2, BINS)
     gains = np.exp(np.interp(hertz, np.linspace(0, RATE / 2, 9), random.normal(0, 0.7, 9)))
     if random.random() < 0.35:
-        gains /= (1 + (random.uniform(100, 400) / hertz) ** 8) * (1 + (hertz / random.uniform(3000, 3800)) ** 40)
+        gains /= (1 + (random.uniform(100, 400) / hertz) ** 8) * (
+            1 + (hertz / random.uniform(3000, 3800)) ** 40
+        )
     return gains.astype(np.float32)
+
+
+def handset_log_gains(random: Generator) -> np.ndarray:
+    """For each mel band."""
+    weights = mel_filters(0.0).weights
+    return np.log(weights @ _handset(random) / weights.sum(axis=1))
 
 
 def mel_of_another_voice(samples: np.ndarray, hop: int, random: Generator) -> np.ndarray:
@@ -118,6 +128,8 @@ def mel_of_another_voice(samples: np.ndarray, hop: int, random: Generator) -> np
     if random.random() < 0.85:
         tract = np.exp(random.uniform(-0.14, 0.14))
         pitch = tract * np.exp(random.uniform(-0.22, 0.22))
-        warp = _stretched(_envelope(), tract) + _stretched(np.eye(BINS, dtype="f4") - _envelope(), pitch)
+        warp = _stretched(envelope_matrix(), tract) + _stretched(
+            np.eye(BINS, dtype="f4") - envelope_matrix(), pitch
+        )
         power = np.exp(np.log(power + np.float32(1e-3)) @ warp.T)
     return power @ (mel_filters(0.0).weights * _handset(random)).T

@@ -1,5 +1,7 @@
 """Cut the speech to learn from into pieces, at 8 kHz for the network and at 16 kHz for its teacher.
 
+The detector gets the whole clips.
+
 AUDIO is a folder, a list of files or a corpus's list; labels are not read. Of a list with splits only train
 is used, and no speaker that any list holds out.
 """
@@ -14,7 +16,7 @@ from pylid.corpora.clips import Clip
 from pylid.corpora.reading import find_audio, read_corpus
 from pylid.errors import PylidError
 from pylid.frontend.endpoint import detect_speech
-from pylid.frontend.speech import Speech, select_speech
+from pylid.frontend.speech import Speech, sample_spans, select_speech
 from pylid.hashing import stable_hash
 from pylid.io.audio import Source, read_audio
 from pylid.progress import log
@@ -48,6 +50,14 @@ def pieces_of(source: Source) -> list[Speech]:
     return [piece for piece in pieces if piece.frames >= SHORTEST_FRAMES]
 
 
+def label(samples: np.ndarray) -> np.ndarray:
+    """(samples, 2): the audio beside its labels, as a pool holds them."""
+    both = np.stack([samples / (np.abs(samples).max() + 1e-9), np.zeros(len(samples))], axis=1)
+    for start, end in sample_spans(detect_speech(samples)):
+        both[start:end, 1] = 1
+    return both
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--job", default="1/1", help="I/N")
@@ -57,12 +67,14 @@ def main() -> None:
     args = parser.parse_args()
     job, jobs = map(int, args.job.split("/"))
     sources = training_sources(args.audio, args.hold_out)
-    for folder in ("narrow", "wide"):
+    for folder in ("clips", "narrow", "wide"):
         (args.work / folder).mkdir(parents=True, exist_ok=True)
     for first in range(0, len(sources), SHARD_CLIPS)[job - 1 :: jobs]:
         name = f"{first // SHARD_CLIPS:05}.npy"
         if not (args.work / "wide" / name).exists():
-            pieces = [piece for source in sources[first : first + SHARD_CLIPS] for piece in pieces_of(source)]
+            shard = sources[first : first + SHARD_CLIPS]
+            write_pool(args.work / "clips" / name, (label(read_audio(source, RATE)) for source in shard))
+            pieces = [piece for source in shard for piece in pieces_of(source)]
             write_pool(args.work / "narrow" / name, (piece.samples for piece in pieces))
             write_pool(args.work / "wide" / name, (np.asarray(piece.wide) for piece in pieces))
     log(f"{len(sources)} clips in all")

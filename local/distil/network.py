@@ -10,10 +10,11 @@ from numpy.random import Generator
 from distil import conditions
 from distil.conditions import Backgrounds, at_level, decibels
 from distil.pool import read_pools, shards
-from distil.student import STRIDE, Student, train
+from distil.student import Student, train
 from distil.teacher import DIRECTIONS
 from pylid.frontend.filterbank import BANDS, SPEECH_FLOOR
 from pylid.frontend.speech import HOP, SPEECH_RMS
+from pylid.nets.convnet import STRIDE
 
 WIDTH, HIDDEN = 320, 768
 DILATIONS = 1, 1, 1, 1, 1, 2, 1, 2, 1, 2
@@ -70,7 +71,10 @@ class Examples:
             behind, snr = conditions.coloured_noise(length, random), random.uniform(5, 28)
         elif draw < 0.55:
             talkers = (self.speech[number] for number in random.integers(len(self.speech), size=3))
-            behind, snr = sum(np.resize(each, length).astype("f4") for each in talkers), random.uniform(10, 25)
+            behind, snr = (
+                sum(np.resize(each, length).astype("f4") for each in talkers),
+                random.uniform(10, 25),
+            )
         else:
             return conditions.through_a_codec(samples, random)
         mixed = samples + at_level(np.asarray(behind), samples.std() * decibels(-snr))
@@ -97,7 +101,9 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     args = parser.parse_args()
     loss = torch.nn.functional.mse_loss
-    train(make_student(), Examples(args.work).batch, loss, args.steps, LEARNING_RATE, args.work / "network.pt")
+    train(
+        make_student(), Examples(args.work).batch, loss, args.steps, LEARNING_RATE, args.work / "network.pt"
+    )
 
 
 if __name__ == "__main__":

@@ -10,9 +10,9 @@ from torch import nn
 from torch.nn import functional
 
 from pylid.files import atomic_write
+from pylid.nets.convnet import SPAN, STRIDE, ConvBlock, ConvNet, Linear8
 from pylid.progress import log
 
-STRIDE, SPAN = 4, 8  # input frames between two of the network's, and in one
 TAPS = 7
 INPUT_SCALE = 0.4  # brings log energies to about unit variance
 WARM_UP_STEPS, DECAY_SHARE = 40, 0.6
@@ -57,6 +57,23 @@ class Student(nn.Module):
             if str(number) in self.heads:
                 outputs.append(self.heads[str(number)](functional.layer_norm(frames, frames.shape[2:])))
         return torch.cat(outputs, dim=2).float()
+
+    def rounded(self, head: np.ndarray, bias: np.ndarray) -> ConvNet:
+        """In 8 bits, with this (width, outputs) matrix and bias for a head."""
+
+        def layer(linear: nn.Linear, scale: float = 1.0) -> Linear8:
+            return Linear8.of(linear.weight.numpy(force=True).T * scale, linear.bias.numpy(force=True))
+
+        blocks = [
+            ConvBlock(block.taps.numpy(force=True), block.dilation, layer(block.widen), layer(block.narrow))
+            for block in self.modules()
+            if isinstance(block, Block)
+        ]
+        return ConvNet(layer(self.stem, INPUT_SCALE), tuple(blocks), Linear8.of(head, bias))
+
+    def last_head(self) -> tuple[np.ndarray, np.ndarray]:
+        weights = self.heads[str(len(self.blocks))].state_dict()
+        return weights["weight"].numpy().T, weights["bias"].numpy()
 
 
 def train(

@@ -9,17 +9,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pylid.frontend.anchoring import judge_from_peak, next_stretch
 from pylid.frontend.mfcc import Filters, apply_filters, make_filters
 from pylid.frontend.spectrum import power_spectra
-from pylid.frontend.speech import FRAMING, HOP, LEAD, anchoring_shift, peak_place, sample_spans
+from pylid.frontend.speech import FRAMING, LEAD, anchoring_shift, sample_spans
 from pylid.native import simd
 from pylid.native.kernel import aligned_zeros, kernel
 from pylid.native.simd import LANES, load, store
 
 # Sixteen bands from 190 to 3,400 Hz, in bins of 31.25 Hz: a frame's levels are one vector.
 BAND_EDGES = (6, 10, 14, 18, 22, 27, 32, 38, 44, 51, 58, 66, 74, 82, 91, 100, 109)
-SMALLEST_PEAK = 1e-15  # its square is still a normal float32
-QUIET_PEAK = 0.01  # a quieter clip is turned up, to keep it clear of the floor on energies
 SMOOTHING = 2  # frames on each side
 BACKGROUND_FRAMES = 64  # a power of two. A level that a band holds this long is background
 RISE_DB = 4.5  # mean rise of the bands over their background; steady noise reaches 3.5
@@ -45,45 +44,12 @@ class EnergyEndpointer:
 
 
 def detect_speech(samples: np.ndarray) -> np.ndarray:
-    """A flag for each of Kaldi's frames of 8 kHz samples: whether it is speech.
-
-    The frames that are judged are laid out from the speech's largest sample, not from the start of the file,
-    so that what comes before the speech does not move its ends.
-    """
-    samples, frames = np.ascontiguousarray(samples, np.float32), FRAMING.count_frames(len(samples))
-    anchor = int(_find_peak(samples)) if frames else 0
-    if not frames or (peak := abs(samples[anchor])) < SMALLEST_PEAK:
-        return np.zeros(frames, bool)
-    samples = samples if QUIET_PEAK < peak <= 1 else samples / peak
-    voiced = _judge_frames(samples, anchoring_shift(anchor - LEAD))
-    anchor_is_speech = voiced[min(max(anchor - LEAD, 0) // HOP, frames - 1)]
-    if voiced.any() and not anchor_is_speech:  # a tone or a click was louder
-        places = [start + int(_find_peak(samples[start:end])) for start, end in sample_spans(voiced).tolist()]
-        anchor = max(places, key=lambda place: abs(samples[place]))
-        voiced = _judge_frames(samples, anchoring_shift(anchor - LEAD))
-    plain = np.zeros(frames, bool)
-    _onto_plain_frames(samples, voiced, anchoring_shift(anchor - LEAD), plain)
-    return plain
+    """A flag for each of Kaldi's frames of 8 kHz samples: whether it is speech."""
+    return judge_from_peak(_judge_frames, samples)
 
 
-@kernel
-def _find_peak(samples: np.ndarray) -> float:
-    return peak_place(samples)
-
-
-@kernel
-def _onto_plain_frames(samples: np.ndarray, voiced: np.ndarray, shift: int, plain: np.ndarray) -> None:
-    """`select_speech` will move each segment too. Flag the frames that it takes nearest to the judged ones."""
-    start, end = _next_stretch(voiced, 0, 1, 0)
-    while start < end:
-        its_shift = anchoring_shift(peak_place(samples[start * HOP + LEAD : end * HOP + LEAD]))
-        step = (shift + anchoring_shift(its_shift - shift) - its_shift) // HOP
-        plain[max(start + step, 0) : end + step] = True
-        start, end = _next_stretch(voiced, end, 1, 0)
-
-
-def _judge_frames(samples: np.ndarray, shift: int) -> np.ndarray:
-    bands, peaks = _measure(samples, shift)
+def _judge_frames(samples: np.ndarray, anchor: int) -> np.ndarray:
+    bands, peaks = _measure(samples, anchoring_shift(anchor - LEAD))
     frames = len(bands)
     voiced, active, tonal, tones = np.zeros((4, frames), bool)
     level = np.empty(frames, np.float32)
@@ -134,25 +100,12 @@ def _find_sounds(
         active[t] &= not tones[t]
 
 
-def _next_stretch(flags: np.ndarray, at: int, shortest: int, gap: int) -> tuple[int, int]:
-    """From `at` on, the first runs of `shortest` flags or more, joined over gaps. At the end, it is empty."""
-    start = end = len(flags)
-    while at < len(flags) and at - end <= gap:
-        first = at
-        while at < len(flags) and flags[at]:
-            at += 1
-        if at - first >= shortest:
-            start, end = min(start, first), at
-        at += 1
-    return start, end
-
-
 @kernel
 def _mark_segments(bands: np.ndarray, active: np.ndarray, voiced: np.ndarray) -> float:
     """Join sounds over short pauses, keep those whose spectrum changes, and count their frames."""
     kept = end = 0
     while end < len(active):
-        start, end = _next_stretch(active, end, SHORTEST_SOUND, LONGEST_PAUSE + 2 * MARGIN)
+        start, end = next_stretch(active, end, SHORTEST_SOUND, LONGEST_PAUSE + 2 * MARGIN)
         if end > start and _shape_change(bands[start:end], active[start:end]) > SHAPE_DB:
             voiced[max(start - MARGIN, 0) : end + MARGIN] = True
             kept += end - start
@@ -167,12 +120,12 @@ def _find_tones(peaks: np.ndarray, active: np.ndarray, tonal: np.ndarray, tones:
         tonal[t] = share[t] > TONE_SHARE and drift < (BEAT_DRIFT if share[t] > PURE_SHARE else TONE_DRIFT)
     end = 0
     while end < len(tonal):
-        start, end = _next_stretch(tonal, end, 3, TONE_EDGE)
+        start, end = next_stretch(tonal, end, 3, TONE_EDGE)
         if end - start >= TONE_FRAMES:
             tones[max(start - TONE_EDGE, 0) : end + TONE_EDGE] = True
     end = 0
     while end < len(active):
-        start, end = _next_stretch(active, end, 1, 0)
+        start, end = next_stretch(active, end, 1, 0)
         balance = 0.0
         for t in range(start, end):
             if not tones[t]:
@@ -185,7 +138,7 @@ def _find_bursts(bands: np.ndarray, active: np.ndarray, bursts: np.ndarray) -> N
     """Sounds too short to be background whose spectrum stands still, however close to speech they are."""
     end = 0
     while end < len(active):
-        start, end = _next_stretch(active, end, BURST_FRAMES, 0)
+        start, end = next_stretch(active, end, BURST_FRAMES, 0)
         first, last = start + TONE_EDGE, end - TONE_EDGE
         if end > start and _shape_change(bands[first:last], active[first:last]) < BURST_SHAPE_DB:
             bursts[start:end] = True

@@ -17,7 +17,15 @@ def mel_filters(floor: float) -> Filters:
     return make_filters(mel_weights(FRAMING), floor, np.eye(BANDS))
 
 
-def log_mel(samples: np.ndarray, floor: float, framing: Framing = FRAMING, shift: int = 0) -> np.ndarray:
-    """(frames, BANDS), in nats."""
-    parts = [apply_filters(each, mel_filters(floor)) for each in power_spectra(samples, framing, shift)]
+def log_mel(
+    samples: np.ndarray,
+    floor: float,
+    framing: Framing = FRAMING,
+    shift: int = 0,
+    start: int = 0,
+    end: int | None = None,
+) -> np.ndarray:
+    """(frames, BANDS) in nats, for the frames from `start` to `end`."""
+    chunks = power_spectra(samples, framing, shift, start, end)
+    parts = [apply_filters(spectra, mel_filters(floor)) for spectra in chunks]
     return parts[0] if len(parts) == 1 else np.concatenate([np.empty((0, BANDS), np.float32), *parts])

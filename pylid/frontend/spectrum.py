@@ -93,14 +93,19 @@ def _plan(framing: Framing) -> _Plan:
     )
 
 
-def power_spectra(samples: np.ndarray, framing: Framing, shift: int = 0) -> Iterator[Spectra]:
-    """The spectra of float samples in [-1, 1], a chunk at a time. Frames start `shift` samples later."""
-    plan, total = _plan(framing), framing.count_frames(len(samples))
+def power_spectra(
+    samples: np.ndarray, framing: Framing, shift: int = 0, start: int = 0, end: int | None = None
+) -> Iterator[Spectra]:
+    """The spectra of float samples in [-1, 1], a chunk at a time, for the frames from `start` to `end`.
+
+    Frames start `shift` samples later.
+    """
+    plan, total = _plan(framing), framing.count_frames(len(samples)) if end is None else end
     samples = np.ascontiguousarray(samples, np.float32)
     lead = 0 if framing.snip_edges else framing.length // 2 - framing.hop // 2
     transposed, work = aligned_zeros(2, max(framing.fft_size, LANES), LANES, cleared=False)
     transposed, work = transposed[: simd.round_up(framing.length, LANES)], work[: framing.fft_size]
-    for first in range(0, total, CHUNK_FRAMES):
+    for first in range(start, total, CHUNK_FRAMES):
         frames = min(CHUNK_FRAMES, total - first)
         blocks = -(-frames // LANES)
         power = aligned_zeros(blocks, framing.fft_size // 2 + 1, LANES, cleared=False)

@@ -1,4 +1,4 @@
-"""The parts of a transformer layer, over (tokens, width) float32 arrays. Widths are multiples of HEAD_SIZE.
+"""The layers that the networks share, over (tokens, width) float32 arrays. Widths are multiples of HEAD_SIZE.
 
 Layer normalisation has no gain or offset here: those are folded into the matrix that follows it.
 """
@@ -24,6 +24,11 @@ def layer_norm(tokens: np.ndarray) -> np.ndarray:
 
 @kernel
 def _layer_norm(tokens: np.ndarray, normalised: np.ndarray) -> None:
+    layer_norm_into(tokens, normalised)
+
+
+def layer_norm_into(tokens: np.ndarray, normalised: np.ndarray) -> None:
+    """`layer_norm`, inside a kernel. It may work in place."""
     width = tokens.shape[1]
     for row in range(len(tokens)):
         total = squares = simd.splat(0.0)

@@ -1,0 +1,153 @@
+"""Synthetic sounds for the detector: kinds that recordings give too few of, both speech and not."""
+
+import io
+import subprocess
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.random import Generator
+from scipy.signal import istft, lfilter, stft
+
+from distil.conditions import coloured_noise, envelope_matrix
+from pylid.rates import RATE
+
+VOICES = "af bn cmn cs de en en-us es fa fi fr hi id it ja nl pl pt ru sv sw tr vi".split()  # noqa: SIM905
+VARIANTS = "m1 m2 m3 m4 m5 m6 m7 f1 f2 f3 f4 f5 croak klatt klatt2 klatt3 whisper".split()  # noqa: SIM905
+SYLLABLES = [
+    start + vowel + end for start in "bdfgklmnprstv" for vowel in "aeiou" for end in ("", "", "n", "s")
+]
+FRAME, OVERLAP = 256, 192  # of the vocoder
+
+
+def _log_uniform(low: float, high: float, random: Generator) -> float:
+    return float(np.exp(random.uniform(np.log(low), np.log(high))))
+
+
+def _wander(length: int, hertz: float, random: Generator) -> np.ndarray:
+    """A smooth random curve of unit size that turns about that often a second."""
+    knots = random.standard_normal(int(length * hertz / RATE) + 2)
+    return np.interp(np.arange(length), np.linspace(0, length, len(knots)), knots)
+
+
+def _buzz(pitch: np.ndarray) -> np.ndarray:
+    """All the harmonics of a moving pitch that lie under half the rate, equally strong."""
+    half_phase, harmonics = np.pi * np.cumsum(pitch) / RATE + 1e-3, np.floor(RATE / 2 / pitch)
+    return (np.sin((2 * harmonics + 1) * half_phase) / np.sin(half_phase) - 1) / np.sqrt(2 * harmonics + 1)
+
+
+def _resonate(sound: np.ndarray, formants: np.ndarray, radius: float) -> np.ndarray:
+    for hertz in formants:
+        sound = lfilter([1], [1, -2 * radius * np.cos(2 * np.pi * hertz / RATE), radius**2], sound)
+    return sound / sound.std()
+
+
+def _pause(seconds: float) -> np.ndarray:
+    return np.zeros(int(seconds * RATE))
+
+
+def _vocode(speech: np.ndarray, excite: np.ndarray, frames: np.ndarray | None = None) -> np.ndarray:
+    """The excitation, shaped by the spectral envelopes of these frames of the speech."""
+    envelopes = np.exp(envelope_matrix() @ np.log(np.abs(_spectra(speech)) + 1e-7))
+    envelopes, source = envelopes if frames is None else envelopes[:, frames], _spectra(excite)
+    count = min(envelopes.shape[1], source.shape[1])
+    return istft(envelopes[:, :count] * source[:, :count], nperseg=FRAME, noverlap=OVERLAP)[1]
+
+
+def _spectra(samples: np.ndarray) -> np.ndarray:
+    return stft(samples, nperseg=FRAME, noverlap=OVERLAP)[2]
+
+
+def singing(speech: np.ndarray, random: Generator) -> np.ndarray:
+    """The speech with its vowels held, on the notes of a scale."""
+    length, loudness = 6 * RATE, np.abs(_spectra(speech))[8:40].sum(axis=0)
+    dwell = 1 + random.uniform(1.5, 6) * (loudness / np.quantile(loudness, 0.8)).clip(max=1) ** 2
+    frames = np.searchsorted(dwell.cumsum(), np.arange(int(dwell.sum())))
+    ends = np.cumsum(random.choice([1, 1, 2, 3], 40) * random.uniform(0.18, 0.45) * RATE)
+    notes = random.choice([-5, -3, 0, 2, 4, 5, 7, 9], 40)[np.searchsorted(ends, np.arange(length))]
+    glide = 1 / (RATE * random.uniform(0.01, 0.04))
+    semitones = lfilter([glide], [1, glide - 1], notes) + 0.12 * _wander(length, 8, random)
+    semitones += random.uniform(0, 0.7) * np.sin(
+        2 * np.pi * random.uniform(4.5, 7) * np.arange(length) / RATE
+    )
+    excite = _buzz(_log_uniform(130, 480, random) * 2 ** (semitones / 12))
+    return _vocode(speech, excite + random.uniform(0.02, 0.25) * random.standard_normal(length), frames)
+
+
+def whispering(speech: np.ndarray, random: Generator) -> np.ndarray:
+    return _vocode(speech, lfilter([1, -random.uniform(0, 0.95)], [1], random.standard_normal(len(speech))))
+
+
+def cries(random: Generator) -> np.ndarray:
+    """A baby's or an animal's: one call again and again, high, rough and hardly articulated."""
+    pitch, seconds = _log_uniform(250, 1000, random), _log_uniform(0.12, 1.6, random)
+    formants, radius = np.sort(random.uniform(600, 3700, 3)), random.uniform(0.75, 0.94)
+    arch, roughness, parts = random.uniform(0.05, 0.5), random.uniform(0, 1) ** 2, list[np.ndarray]()
+    while sum(map(len, parts)) < 5 * RATE:
+        length = int(seconds * random.uniform(0.5, 1.5) * RATE)
+        rise = np.sin(np.pi * np.linspace(0, 1, length) ** random.uniform(0.4, 1.2)).clip(0)
+        bends = 0.06 * _wander(length, 8, random) + 0.05 * roughness * _wander(length, 300, random)
+        sound = _buzz(pitch * np.exp(arch * (rise - 0.7) + bends + random.normal(0, 0.08)))
+        sound += roughness * 0.6 * random.standard_normal(length)
+        closed, opened = (_resonate(sound, formants * scale, radius) for scale in (random.uniform(0.6, 1), 1))
+        swell = rise ** random.uniform(0.2, 1) * np.exp(0.3 * _wander(length, 12, random))
+        parts += [(closed * (1 - rise) + opened * rise) * swell, _pause(_log_uniform(0.03, 0.7, random))]
+    return np.concatenate(parts)
+
+
+def tones(random: Generator) -> np.ndarray:
+    """Keys, ringing, beeps, melodies and sirens."""
+    seconds, gap = _log_uniform(0.05, 2, random), random.choice([0, _log_uniform(0.03, 1, random)])
+    pitch, changes = _log_uniform(200, 1600, random), random.random() < 0.6
+    ratios = [[1], [1, random.uniform(1.03, 1.35)], [1, 1.5], [1, 1.75], [1, 2, 3], [1, 3, 5]][
+        random.integers(6)
+    ]
+    times, parts = np.arange(int(seconds * RATE)) / RATE, list[np.ndarray]()
+    sweep = random.choice([0, 0, 0, random.uniform(0.05, 0.5)]) * np.sin(_log_uniform(2, 40, random) * times)
+    decay = np.exp(-times * random.choice([0, 0, random.uniform(1, 15)]))
+    while sum(map(len, parts)) < 5 * RATE:
+        phase = 2 * np.pi / RATE * np.cumsum(pitch * 2 ** (changes * random.integers(-6, 7) / 12 + sweep))
+        parts += [decay * sum(np.sin(ratio * phase) for ratio in ratios), _pause(gap)]
+    return np.concatenate(parts)
+
+
+def machine(random: Generator) -> np.ndarray:
+    """Noise and hum, steady, throbbing, swelling or in bursts."""
+    length = 5 * RATE
+    hum = _buzz(_log_uniform(25, 400, random) * np.exp(random.uniform(0, 0.1) * _wander(length, 1, random)))
+    hum = _resonate(hum, random.uniform(100, 3000, 2), random.uniform(0.6, 0.95))
+    noise = coloured_noise(length, random)
+    sound = noise / noise.std() + random.choice([0, _log_uniform(0.3, 10, random)]) * hum
+    beat = np.sin(2 * np.pi * _log_uniform(0.5, 20, random) * np.arange(length) / RATE)
+    swells = _wander(length, _log_uniform(1, 12, random), random)
+    gains = [np.ones(length), np.exp(random.uniform(0.3, 3) * beat), np.exp(swells), swells > 0, beat > 0.99]
+    return sound * gains[random.integers(len(gains))]
+
+
+def synthesiser_speech(random: Generator) -> np.ndarray:
+    """Made-up words from espeak-ng."""
+    words = ("".join(random.choice(SYLLABLES, random.integers(1, 4))) for _ in range(random.integers(4, 12)))
+    voice = f"{random.choice(VOICES)}+{random.choice(VARIANTS)}"
+    manner = f"-p{random.integers(20, 85)}", f"-s{random.integers(120, 220)}"
+    command = ["espeak-ng", "--stdout", "-v", voice, *manner, " ".join(words)]
+    samples, rate = soundfile.read(
+        io.BytesIO(subprocess.run(command, capture_output=True, check=True).stdout)
+    )
+    return soxr.resample(samples, rate, RATE)
+
+
+def formant_speech(random: Generator) -> np.ndarray:
+    """The crudest synthetic speech: a vowel a syllable, and some hisses."""
+    vowels = random.uniform([270, 800, 2100], [800, 2500, 3300], (random.integers(3, 8), 3))
+    pitch, radius, parts = _log_uniform(95, 210, random), random.uniform(0.93, 0.97), list[np.ndarray]()
+    for _ in range(random.integers(8, 25)):
+        length = int(random.uniform(0.09, 0.26) * RATE)
+        glide = pitch * np.linspace(*random.uniform(0.7, 1.3, 2), length)
+        source = np.diff(np.floor(glide.cumsum() / RATE), prepend=0) + 0.02 * random.standard_normal(length)
+        vowel = _resonate(source, vowels[random.integers(len(vowels))], radius)
+        parts.append(vowel * np.hanning(length) ** random.uniform(0.3, 0.8))
+        if random.random() < 0.5:
+            parts.append(
+                random.uniform(0.02, 0.1) * np.diff(random.standard_normal(random.integers(300, 700)), 2)
+            )
+    return np.concatenate(parts)
