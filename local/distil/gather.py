@@ -7,6 +7,7 @@ is used, and no speaker that any list holds out.
 """
 
 import argparse
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -46,7 +47,7 @@ def pieces_of(source: Source) -> list[Speech]:
     samples = read_audio(source, RATE)
     speech = select_speech(samples, detect_speech(samples), read_audio(source, WIDE_RATE))
     edges = np.linspace(0, speech.frames, 1 - (-speech.frames // LONGEST_FRAMES), dtype=int)
-    pieces = [speech.cut(start, end) for start, end in zip(edges, edges[1:], strict=False)]
+    pieces = [speech.cut(start, end) for start, end in pairwise(edges)]
     return [piece for piece in pieces if piece.frames >= SHORTEST_FRAMES]
 
 
