@@ -9,7 +9,7 @@
 #            or a folder of Kaldi data directories
 # --test     one more test set; may be repeated
 # --dir      receives data/ and exp/, and remembers the corpus and every setting
-# --systems  any of: ml map mmi mce hlda ehmm hlda-ehmm ppr ppr-min pprlm pretrained fusion
+# --systems  any of those listed below; what they need is added
 # --pretrained  a Whisper checkpoint, such as openai/whisper-base: adds the system `pretrained`
 # --lexicon  a folder of <language>.txt, for the phones of a corpus's text; by default espeak-ng gives them
 # --seed-model, --endpoint-model  an earlier run's model, whose phone recogniser starts stage 7, or end-points
@@ -23,7 +23,6 @@ set -euo pipefail
 . "$PYLID_ROOT/utils/experiment.sh"
 
 read_experiment "$@"
-resolve_systems
 
 extras=()
 [[ $corpus ]] || extras+=(demo)
@@ -44,16 +43,16 @@ fi
 
 if stage 2 "features"; then
   front_ends=()
-  if wanted ml map; then
+  if wanted_features feats; then
     run steps/make_cepstral.sh data/train exp/feats
     front_ends+=(exp/feats)
   fi
-  if wanted ppr-min pprlm; then
+  if wanted_features mfcc; then
     run steps/make_phone_front_end.sh data/train exp/mfcc
     front_ends+=(exp/mfcc)
   fi
   run steps/make_features.sh "${front_ends[*]}"
-  if wanted pretrained; then
+  if wanted_features encoder; then
     run steps/make_encoder.sh exp/encoder
     run steps/make_features.sh --compress false exp/encoder
   fi

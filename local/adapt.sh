@@ -10,40 +10,38 @@ set -euo pipefail
 # shellcheck source=utils/experiment.sh
 . "$PYLID_ROOT/utils/experiment.sh"
 
-model=''
-experiment_options+=(model)
-other_defaults=(dev_share=0.33 test_share=0 mmi_iterations=4 mmi_inertia=20)
+own_defaults=(model= dev_share=0.33 test_share=0 mmi_iterations=4 mmi_inertia=20)
 read_experiment "$@"
 [[ $model && $corpus ]] || die "give --model and --corpus; see $0 --help"
 [[ ! -e $dir/exp/vad || -d $dir/exp/old ]] || die "$dir holds an experiment; choose another --dir"
 enter_work_directory
-mkdir -p exp/old
-parts=$(pylid unpack-model "$model" exp)
-{ read -r systems && read -r feature_names && read -r languages; } <<<"$parts"
+remember_settings
+pylid unpack-model "$model" exp
 
-run local/prepare_data.sh "${test[@]/#/--test=}" --known-languages "$languages" "$corpus" exp/data
+run local/prepare_data.sh "${test[@]/#/--test=}" --known-languages "$(<exp/old/languages)" "$corpus" exp/data
 mapfile -t sets <data/sets
 for set in "${sets[@]}"; do run steps/find_speech.sh exp/vad/final.mdl "data/$set" "exp/vad/$set"; done
-for features in $feature_names; do run steps/make_features.sh "exp/$features"; done
+for features in $(<exp/old/features); do run steps/make_features.sh "exp/$features"; done
 
-for name in $systems; do
-  case $name in
-    ml | map) run steps/train_map.sh data/train "exp/old/$name" "exp/$name" ;;
-    mmi | mce | hlda)
-      run steps/train_map.sh data/train "exp/old/$name" "exp/$name/map"
-      run steps/train_mmi.sh --criterion "${name/hlda/mmi}" data/train data/dev "exp/$name/map" "exp/$name"
+# Each method is the column `adapts` of pylid/systems/table.py. Networks and fusion are fitted in the last step.
+mapfile -t plan <exp/old/plan
+for line in "${plan[@]}"; do
+  read -r method old new features gaussians <<<"$line"
+  case $method in
+    map) run steps/train_map.sh data/train "$old" "$new" ;;
+    mmi | mce)
+      run steps/train_map.sh data/train "$old" "$new/map"
+      run steps/train_mmi.sh --criterion "$method" data/train data/dev "$new/map" "$new"
       ;;
-    ehmm | hlda-ehmm)
-      [[ $name == ehmm ]] && gaussians_of=mmi || gaussians_of=hlda
-      mkdir -p "exp/$name/start"
-      pylid ehmm-rebase "exp/old/$name/final.mdl" "exp/$gaussians_of/final.mdl" "exp/$name/start/final.mdl"
-      run steps/train_ehmm.sh data/train "exp/$name/start" "exp/$name"
+    ehmm)
+      mkdir -p -- "$new/start"
+      pylid ehmm-rebase "$old/final.mdl" "$gaussians/final.mdl" "$new/start/final.mdl"
+      run steps/train_ehmm.sh data/train "$new/start" "$new"
       ;;
-    pretrained) run steps/train_pretrained.sh --init exp/old/pretrained/final.mdl data/train exp/encoder exp/pretrained ;;
-    ppr-min) run steps/adapt_phones.sh data/train exp/old/ppr-min/final.mdl exp/ppr ;;
-    pprlm) run steps/train_pprlm.sh --init exp/old/pprlm/final.mdl data/train exp exp/pprlm ;;
-    ppr | fusion) ;; # fitted on dev, in the last step
-    *) die "$model: the system $name cannot be adapted; train a model without it" ;;
+    pretrained) run steps/train_pretrained.sh --init "$old/final.mdl" data/train "exp/$features" "$new" ;;
+    phones) run steps/adapt_phones.sh data/train "$old/final.mdl" "$new" ;;
+    pprlm) run steps/train_pprlm.sh --init "$old/final.mdl" data/train exp "$new" ;;
+    *) die "$model: ${old##*/} cannot be adapted; train a model without it" ;;
   esac
 done
-run steps/score_and_export.sh "$systems" exp
+run steps/score_and_export.sh "$(<exp/old/systems)" exp

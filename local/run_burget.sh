@@ -11,12 +11,10 @@ set -euo pipefail
 . "$PYLID_ROOT/utils/common.sh"
 
 ml_sizes="128 256 512 1024 2048" mmi_sizes="128 256 512" hlda_sizes="28 35 42 49 56" statics_size=512
-mmi_iterations=10 test=() nj=$(OMP_NUM_THREADS='' nproc) cmd=utils/run_local
-known_options=(ml_sizes mmi_sizes hlda_sizes statics_size mmi_iterations test nj cmd)
-parse_options "$@"
-((${#arguments[@]} == 2)) || { print_help "${known_options[@]}" >&2 && exit 2; }
-corpus=${arguments[0]} work=${arguments[1]} base=${mmi_sizes%% *}
-export PYLID_NJ=$nj PYLID_CMD=$cmd
+mmi_iterations=10 test=()
+options=(ml_sizes mmi_sizes hlda_sizes statics_size mmi_iterations test)
+read_arguments corpus work -- "$@"
+base=${mmi_sizes%% *} # the first size
 
 # Each front end has a work directory of its own. As in the paper, MMI starts from the ML models.
 prepare() {

@@ -16,13 +16,12 @@ set -euo pipefail
 
 languages=de,en,it,nl seed_languages=fr,pl,es fixed_source='' mobile_source='' lexicon=''
 sizes="100 250 500 1000 2000 5000 10000 20000" adaptation_rounds=1 phone_normalise=true
-nj=$(OMP_NUM_THREADS='' nproc) cmd=utils/run_local
-known_options=(languages seed_languages fixed_source mobile_source lexicon sizes adaptation_rounds phone_normalise nj cmd)
-parse_options "$@"
-((${#arguments[@]} == 4)) || { print_help "${known_options[@]}" >&2 && exit 2; }
-mapfile -d '' paths < <(realpath -zm -- "${arguments[@]}" ${lexicon:+"$lexicon"})
-fixed=${paths[0]} mobile=${paths[1]} seed=${paths[2]} work=${paths[3]} lexicon=${paths[4]:-}
-export PYLID_NJ=$nj PYLID_CMD=$cmd
+options=(languages seed_languages fixed_source mobile_source lexicon sizes adaptation_rounds phone_normalise)
+read_arguments fixed mobile seed work -- "$@"
+fixed=$(realpath -- "$fixed")
+mobile=$(realpath -- "$mobile")
+seed=$(realpath -- "$seed")
+if [[ $lexicon ]]; then lexicon=$(realpath -- "$lexicon"); fi
 mkdir -p -- "$work"
 cd -- "$work"
 

@@ -11,17 +11,17 @@ settings=(adaptation_rounds means_only mllr_inertia phone_relevance bigram_relev
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments train init dir -- "$@"
-((adaptation_rounds > 0)) || die "--adaptation-rounds: give at least 1"
 
 begin_step "$train/mfcc.scp" "$init" ${transcripts:+"$transcripts"} -- "$dir/final.mdl"
 write_file "$dir/tmp/0.mdl" <"$init"
 # One transcription serves a round's bigrams and the next round's Gaussians.
 if $new_bigrams; then passes=$((adaptation_rounds + 1)); else passes=$adaptation_rounds; fi
 for ((i = 1; i <= passes; i++)); do
-  [[ ! -f $dir/tmp/$i.mdl ]] || continue
-  ((i > 1)) && bigrams=$new_bigrams || bigrams=false
+  if [[ -f $dir/tmp/$i.mdl ]]; then continue; fi # made before a kill
+  if ((i > 1)); then bigrams=$new_bigrams; else bigrams=false; fi
+  if ((i <= adaptation_rounds)); then gaussians=true; else gaussians=false; fi
   gather "gather.$i" phones-acc-stats --adapt=true --transcripts="$transcripts" "$dir/tmp/$((i - 1)).mdl" "$train"
-  update "pass.$i" phones-adapt --gaussians=$((i <= adaptation_rounds)) --means-only="$means_only" --bigrams="$bigrams" \
+  update "pass.$i" phones-adapt --gaussians="$gaussians" --means-only="$means_only" --bigrams="$bigrams" \
     --mllr-inertia="$mllr_inertia" --relevance="$phone_relevance" --bigram-relevance="$bigram_relevance" \
     "$init" "$dir/tmp/$((i - 1)).mdl" "$dir/tmp/$i.mdl"
 done

@@ -10,15 +10,14 @@ settings=() options=(language zero_gram transcripts)
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments model data dir -- "$@"
 
-begin_step "$model/final.mdl" "$data/mfcc.scp" ${transcripts:+"$transcripts"} \
+begin_step "$model/final.mdl" "$data"/{mfcc,vad}.scp ${transcripts:+"$transcripts"} \
   -- "$dir"/{text,ali.txt,phones.txt} "$data/phones.ctm"
 fan_out decode decode-phones --language="$language" --zero-gram="$zero_gram" --transcripts="$transcripts" \
-  --alignments="ark,t:$dir/tmp/ali.JOB.txt" --ctm="$dir/tmp/ctm.JOB.txt" --phones="$dir/tmp/phones.JOB.txt" \
-  "$model/final.mdl" "$data" "$dir/tmp/JOB.txt"
-merge "$dir/tmp/JOB.txt" "$dir/text"
-merge "$dir/tmp/ali.JOB.txt" "$dir/ali.txt"
+  --alignments="ark,t:$dir/tmp/ali.$JOB.txt" --ctm="$dir/tmp/ctm.$JOB.txt" --phones="$dir/tmp/phones.$JOB.txt" \
+  "$model/final.mdl" "$data" "$dir/tmp/$JOB.txt"
+merge "$dir/tmp/$JOB.txt" "$dir/text"
+merge "$dir/tmp/ali.$JOB.txt" "$dir/ali.txt"
 write_file "$dir/phones.txt" <"$dir/tmp/phones.1.txt"
-job_files "$dir/tmp/ctm.JOB.txt"
-write_file "$data/phones.ctm" cat -- "${files[@]}"
+concatenate "$dir/tmp/ctm.$JOB.txt" "$data/phones.ctm"
 echo "$data/phones.ctm: $(wc -l <"$data/phones.ctm") phones"
 end_step

@@ -8,7 +8,8 @@ settings=(hlda_dimension hlda_smoothing) options=()
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments train classes dir -- "$@"
 
-begin_step "$train/feats.scp" "$classes/final.mdl" -- "$dir/final.mat"
+find_features "$classes/final.mdl"
+begin_step "$train/$features.scp" "$classes/final.mdl" -- "$dir/final.mat"
 gather gather hlda-acc-stats "$classes/final.mdl" "$train"
 update estimate hlda-est --dimension="$hlda_dimension" --smoothing="$hlda_smoothing" "$dir/final.mat"
 end_step

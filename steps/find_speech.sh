@@ -8,27 +8,22 @@ settings=(durations) options=()
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments endpointer data dir -- "$@"
 
-end_point() {
-  settings=()
-  mapfile -t inputs < <(audio_files "$data")
-  begin_step "$endpointer" "${inputs[@]}" "$data"/utt2{spk,lang} -- "$data"/{vad.scp,speech_segments,utt2num_frames}
+unused=(durations) # only the cuts depend on it
+if step_is_stale "$endpointer" "$data" -- "$data"/{vad.scp,speech_segments,utt2num_frames}; then
   mkdir -p -- "$dir/ark"
-  fan_out find find-speech "$endpointer" "$data" "ark,scp:$dir/ark/JOB.ark,$dir/tmp/JOB.scp" \
-    "$dir/tmp/segments.JOB.txt" "$dir/tmp/frames.JOB.txt"
-  merge "$dir/tmp/JOB.scp" "$data/vad.scp"
-  merge "$dir/tmp/segments.JOB.txt" "$data/speech_segments"
-  merge "$dir/tmp/frames.JOB.txt" "$data/utt2num_frames"
+  fan_out find find-speech "$endpointer" "$data" "ark,scp:$dir/ark/$JOB.ark,$dir/tmp/$JOB.scp" \
+    "$dir/tmp/segments.$JOB.txt" "$dir/tmp/frames.$JOB.txt"
+  merge "$dir/tmp/$JOB.scp" "$data/vad.scp"
+  merge "$dir/tmp/segments.$JOB.txt" "$data/speech_segments"
+  merge "$dir/tmp/frames.$JOB.txt" "$data/utt2num_frames"
   end_step
-}
+fi
 
-plan_cuts() {
-  dir=$dir/cuts
-  [[ ${data##*/} != train ]] || durations=''
-  [[ ${data##*/} == dev ]] && openings=true || openings=false
-  begin_step "$data/vad.scp" "$data"/utt2conditio[n] data/train/utt2lang -- "$data/cuts/pieces"
-  pylid make-cuts --durations="$durations" --openings="$openings" data/train "$data"
-  end_step
-}
-
-(end_point)
-(plan_cuts)
+dir=$dir/cuts unused=() openings=false
+case ${data##*/} in
+  train) durations='' ;;
+  dev) openings=true ;;
+esac
+begin_step "$data/vad.scp" data/train/utt2lang -- "$data/cuts/pieces"
+pylid make-cuts --durations="$durations" --openings="$openings" data/train "$data"
+end_step

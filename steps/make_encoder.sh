@@ -9,7 +9,7 @@ settings=(pretrained bandwidth pretrained_layers) options=()
 read_step_arguments dir -- "$@"
 
 weights=()
-[[ ! -f $pretrained/model.safetensors ]] || weights+=("$pretrained/model.safetensors")
+if [[ -f $pretrained/model.safetensors ]]; then weights=("$pretrained/model.safetensors"); fi
 begin_step "${weights[@]}" -- "$dir/final.mdl"
 # Not a job: a cluster's nodes are often cut off from the network.
 pylid make-encoder --bandwidth="$bandwidth" --layers="$pretrained_layers" -- "$pretrained" "$dir/final.mdl"

@@ -10,29 +10,27 @@ settings=(compress) options=()
 read_step_arguments front_ends -- "$@"
 
 # Each front end on each set is a step of its own, so that only the stale ones are made.
-describe_features() {
-  features=${1##*/} dir=$1/$set
-  describe_step "$1/final.mdl" "$data/vad.scp" "$data/cuts/pieces" -- "$data/$features.scp" "$data/cuts/$features.scp"
-}
-
 make_set() {
   local data=data/$set stale=() tables=()
   [[ $set == train ]] || local compress=false # so that stage 8 scores what `pylid identify` scores
   for front_end in $front_ends; do
-    describe_features "$front_end"
-    if is_current; then continue; fi
-    open_step
-    mkdir -p -- "$dir/ark"
-    stale+=("$front_end")
-    tables+=("$front_end/final.mdl" "ark,scp:$dir/ark/JOB.ark,$dir/tmp/JOB.scp" "ark,scp:$dir/ark/cuts.JOB.ark,$dir/tmp/cuts.JOB.scp")
+    features=${front_end##*/} dir=$front_end/$set
+    if step_is_stale "$front_end/final.mdl" "$data/vad.scp" "$data/cuts/pieces" \
+      -- "$data/$features.scp" "$data/cuts/$features.scp"; then
+      mkdir -p -- "$dir/ark"
+      stale+=("$front_end")
+      tables+=("$front_end/final.mdl" "ark,scp:$dir/ark/$JOB.ark,$dir/tmp/$JOB.scp")
+      tables+=("ark,scp:$dir/ark/cuts.$JOB.ark,$dir/tmp/cuts.$JOB.scp")
+    fi
   done
-  ((${#stale[@]})) || return 0
+  if ((${#stale[@]} == 0)); then return; fi
+
   dir=${stale[0]}/$set # for the logs
   fan_out compute compute-features --compress="$compress" "$data" "${tables[@]}"
   for front_end in "${stale[@]}"; do
-    describe_features "$front_end"
-    merge "$dir/tmp/JOB.scp" "$data/$features.scp" "$data/cuts/pieces"
-    merge "$dir/tmp/cuts.JOB.scp" "$data/cuts/$features.scp"
+    features=${front_end##*/} dir=$front_end/$set
+    merge "$dir/tmp/$JOB.scp" "$data/$features.scp"
+    merge "$dir/tmp/cuts.$JOB.scp" "$data/cuts/$features.scp"
     echo "$data/$features.scp: $(wc -l <"$data/$features.scp") clips"
     end_step
   done

@@ -9,15 +9,19 @@ settings=(use_text) options=(lexicon)
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments data dir -- "$@"
 
-lexicons=()
-[[ -z $lexicon ]] || lexicons=("$lexicon"/*.txt)
-[[ -z $lexicon || ${#lexicons[@]} != 0 ]] || die "--lexicon $lexicon: give a folder of <language>.txt files"
-begin_step "$data"/{utt2lang,tex[t]} "${lexicons[@]}" -- "$dir/phones.txt"
+inputs=("$data/utt2lang")
+if [[ -f $data/text ]]; then inputs+=("$data/text"); fi
+if [[ -f $data/text ]] && espeak=$(command -v espeak-ng); then inputs+=("$espeak"); fi # it may come later
+if [[ $lexicon ]]; then
+  lexicons=("$lexicon"/*.txt)
+  ((${#lexicons[@]} > 0)) || die "--lexicon $lexicon: give a folder of <language>.txt files"
+  inputs+=("${lexicons[@]}")
+fi
+
+begin_step "${inputs[@]}" -- "$dir/phones.txt"
 if $use_text && [[ -f $data/text ]]; then
-  [[ -z $lexicon ]] || ln -sfnr -- "$lexicon" "$dir/tmp/lexicon" # the runner would replace JOB in a user's path
-  fan_out transcribe make-transcripts --lexicon="${lexicon:+$dir/tmp/lexicon}" "$data" "$dir/tmp/JOB.txt"
-  rm -f -- "$dir/tmp/lexicon"
-  merge "$dir/tmp/JOB.txt" "$dir/phones.txt"
+  fan_out transcribe make-transcripts --lexicon="$lexicon" "$data" "$dir/tmp/$JOB.txt"
+  merge "$dir/tmp/$JOB.txt" "$dir/phones.txt"
 else
   write_file "$dir/phones.txt" </dev/null
 fi

@@ -9,11 +9,8 @@ settings=() options=()
 read_step_arguments system data -- "$@"
 dir=$system/scores/${data##*/}
 
-inputs=("$system/final.mdl")
-[[ ! -f $system/final.mdl ]] || feature_names=$(pylid list-features "$system/final.mdl")
-for features in ${feature_names:-}; do inputs+=("$data"/{,cuts/}"$features.scp"); done
-begin_step "${inputs[@]}" -- "$dir/scores.ark"
-fan_out score compute-scores "$system/final.mdl" "$data" "ark:$dir/tmp/JOB.ark"
-job_files "$dir/tmp/JOB.ark"
-write_file "$dir/scores.ark" cat -- "${files[@]}"
+find_features "$system/final.mdl"
+begin_step "$system/final.mdl" "$data/$features.scp" "$data/cuts/$features.scp" -- "$dir/scores.ark"
+fan_out score compute-scores "$system/final.mdl" "$data" "ark:$dir/tmp/$JOB.ark"
+concatenate "$dir/tmp/$JOB.ark" "$dir/scores.ark"
 end_step

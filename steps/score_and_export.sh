@@ -10,40 +10,47 @@ settings=() options=()
 read_step_arguments names exp -- "$@"
 
 mapfile -t sets < <(grep -vx train data/sets)
-scorers=() backends=() models=() scores=() calibrated=()
-for name in $names; do
-  calibrated+=("$exp/backend/SET/$name.ark")
-  case $name in
-    fusion) backends+=(--fusion) && continue ;;
-    ppr) backends+=(--network=ppr=ppr-min) && continue ;;
-    ppr-min) folder=$exp/ppr ;;
-    *) folder=$exp/$name ;;
-  esac
+ask locate-systems "$names" "$exp" # sets folders, front_ends, scorer_options and backend_options
+for folder in "${folders[@]}"; do
   for set in "${sets[@]}"; do run steps/score.sh "$folder" "data/$set"; done
-  scorers+=("--scorer=$name=$folder") models+=("$folder/final.mdl") scores+=("$folder/scores/SET/scores.ark")
 done
 
-export_model() {
-  dir=$exp/backend options=(names)
-  begin_step "${models[@]}" "${scores[@]/SET/dev}" data/dev/vad.scp -- "$exp/final.lid" "${calibrated[@]/SET/dev}"
-  run_one fit train-backend "${scorers[@]}" "${backends[@]}" data/dev exp "$dir/dev" "$exp/final.lid"
-  forget_step "$exp/report" # its figures are another model's now
-  end_step
+# Adds a set's trials and raw scores to `inputs`, and its calibrated scores to `outputs`.
+add_set() {
+  inputs+=("data/$1/vad.scp" "data/$1/cuts/pieces")
+  for folder in "${folders[@]}"; do inputs+=("$folder/scores/$1/scores.ark"); done
+  for name in $names; do outputs+=("$exp/backend/$1/$name.ark"); done
 }
 
-report() {
-  dir=$exp/report options=(names)
-  inputs=("$exp/final.lid" "${calibrated[@]/SET/dev}") made=()
-  for set in "${sets[@]}"; do inputs+=("${scores[@]/SET/$set}" "data/$set/vad.scp"); done
-  for set in "${sets[@]}"; do [[ $set == dev ]] || made+=("${calibrated[@]/SET/$set}"); done
-  begin_step "${inputs[@]}" -- "$exp"/{results.tsv,report.html} "$dir"/{intervals,languages,det}.tsv "${made[@]}"
+# The model.
+dir=$exp/backend options=(names)
+inputs=("${front_ends[@]}") outputs=("$exp/final.lid")
+for folder in "${folders[@]}"; do inputs+=("$folder/final.mdl"); done
+add_set dev
+if step_is_stale "${inputs[@]}" -- "${outputs[@]}"; then
+  run_one fit train-backend "${scorer_options[@]}" "${backend_options[@]}" data/dev exp "$dir/dev" "$exp/final.lid"
+  forget_step "$exp/report" # its figures are another model's now
+  end_step
+fi
+
+# The report, which also shows the clips' files, MMI's iterations, and the settings of all that led to the model.
+ask find-ancestors "$exp" "$exp/backend" # sets ancestor_stamps
+dir=$exp/report
+inputs=("$exp/backend/.stamp" "${ancestor_stamps[@]}" "${outputs[@]}")
+outputs=("$exp"/{results.tsv,report.html} "$dir"/{intervals,languages,det}.tsv)
+for folder in "${folders[@]}"; do
+  if [[ -f $folder/convergence.tsv ]]; then inputs+=("$folder/convergence.tsv"); fi
+done
+for set in "${sets[@]}"; do
+  inputs+=("data/$set/wav.scp")
+  if [[ $set != dev ]]; then add_set "$set"; fi
+done
+if step_is_stale "${inputs[@]}" -- "${outputs[@]}"; then
   for set in "${sets[@]}"; do
-    [[ $set == dev ]] || run_one "$set" apply-backend "${scorers[@]}" "$exp/final.lid" "data/$set" "$exp/backend/$set"
+    if [[ $set == dev ]]; then continue; fi # its scores come from fits that did not hear the speaker
+    run_one "$set" apply-backend "${scorer_options[@]}" "$exp/final.lid" "data/$set" "$exp/backend/$set"
   done
   run_one results make-report "$exp" "${sets[@]/#/data/}"
   end_step
-}
-
-(export_model)
-(report)
+fi
 pylid show "$exp/results.tsv"

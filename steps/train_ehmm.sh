@@ -8,10 +8,11 @@ settings=(ehmm_iterations ehmm_smoothing ehmm_evaluation) options=()
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments train init dir -- "$@"
 
-begin_step "$train/feats.scp" "$init/final.mdl" -- "$dir/final.mdl"
+find_features "$init/final.mdl"
+begin_step "$train/$features.scp" "$train/vad.scp" "$init/final.mdl" -- "$dir/final.mdl"
 write_file "$dir/tmp/0.mdl" <"$init/final.mdl"
 for ((i = 1; i <= ehmm_iterations; i++)); do
-  [[ ! -f $dir/tmp/$i.mdl ]] || continue
+  if [[ -f $dir/tmp/$i.mdl ]]; then continue; fi # made before a kill
   gather "gather.$i" ehmm-acc-stats "$dir/tmp/$((i - 1)).mdl" "$train"
   update "iteration.$i" ehmm-est --smoothing="$ehmm_smoothing" --evaluation="$ehmm_evaluation" \
     "$init/final.mdl" "$dir/tmp/$i.mdl"

@@ -9,10 +9,12 @@ settings=(hlda_dimension mmi_init ml_gaussians gaussians) options=()
 read_step_arguments train dev classes dir -- "$@"
 
 run steps/estimate_hlda.sh --hlda-dimension "$hlda_dimension" "$train" "$classes" "$dir/transform"
+find_features "$classes/final.mdl"
+space=(--features "$features" --transform "$dir/transform/final.mat")
 if [[ $mmi_init == ml ]]; then
-  run steps/train_ml.sh --ml-gaussians "$ml_gaussians" --transform "$dir/transform/final.mat" "$train" "$dir/ml"
+  run steps/train_ml.sh --ml-gaussians "$ml_gaussians" "${space[@]}" "$train" "$dir/ml"
 else
-  run steps/train_ml.sh --pooled true --gaussians "$gaussians" --transform "$dir/transform/final.mat" "$train" "$dir/ubm"
+  run steps/train_ml.sh --pooled true --gaussians "$gaussians" "${space[@]}" "$train" "$dir/ubm"
   run steps/train_map.sh "$train" "$dir/ubm" "$dir/map"
 fi
 run steps/train_mmi.sh "$train" "$dev" "$dir/$mmi_init" "$dir"

@@ -8,11 +8,12 @@ settings=(map_iterations map_relevance adapt_relevance) options=()
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments train prior dir -- "$@"
 
-[[ $prior != */ubm ]] || adapt_relevance=1 # a background model knows no language, so this plays no part
-begin_step "$train/feats.scp" "$prior/final.mdl" -- "$dir/final.mdl"
+if [[ $prior == */ubm ]]; then unused=(adapt_relevance); fi # a background model knows no language
+find_features "$prior/final.mdl"
+begin_step "$train/$features.scp" "$prior/final.mdl" -- "$dir/final.mdl"
 write_file "$dir/tmp/0.mdl" <"$prior/final.mdl"
 for ((i = 1; i <= map_iterations; i++)); do
-  [[ ! -f $dir/tmp/$i.mdl ]] || continue
+  if [[ -f $dir/tmp/$i.mdl ]]; then continue; fi # made before a kill
   gather "gather.$i" lid-acc-stats --adapt "$dir/tmp/$((i - 1)).mdl" "$train"
   update "iteration.$i" lid-est --prior="$prior/final.mdl" --relevance="$map_relevance" \
     --known-relevance="$adapt_relevance" "$dir/tmp/$i.mdl"

@@ -1,21 +1,26 @@
 #!/usr/bin/env bash
 # Trains a GMM a language by EM or, with --pooled true, one background model for them all.
+# It reads TRAIN/<features>.scp, and so does every system that is trained from it.
 #
 # usage: steps/train_ml.sh [OPTION...] TRAIN DIR
 #  e.g.: steps/train_ml.sh --ml-gaussians 2048 data/train exp/ml
-pooled=false transform=''
-settings=(ml_gaussians gaussians ml_iterations variance_floor shortlist) options=(pooled transform)
+pooled=false features=feats transform=''
+settings=(ml_gaussians gaussians ml_iterations variance_floor shortlist) options=(pooled features transform)
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments train dir -- "$@"
-if $pooled; then ml_gaussians=''; else gaussians='' shortlist=false; fi # what plays no part does not make it stale
+if $pooled; then
+  size=$gaussians unused=(ml_gaussians)
+else
+  size=$ml_gaussians unused=(gaussians shortlist)
+fi
 
-begin_step "$train/feats.scp" ${transform:+"$transform"} -- "$dir/final.mdl"
+begin_step "$train/$features.scp" ${transform:+"$transform"} -- "$dir/final.mdl"
 shared=(--variance-floor="$variance_floor" --transform="$transform")
 for ((i = 0; i <= ml_iterations; i++)); do
-  [[ ! -f $dir/tmp/$i.mdl ]] || continue
+  if [[ -f $dir/tmp/$i.mdl ]]; then continue; fi # made before a kill
   if ((i == 0)); then
-    gather grow lid-init-stats --pooled="$pooled" --gaussians="$ml_gaussians$gaussians" "${shared[@]}" "$train"
+    gather grow lid-init-stats --pooled="$pooled" --gaussians="$size" --features="$features" "${shared[@]}" "$train"
   else
     gather "gather.$i" lid-acc-stats "$dir/tmp/$((i - 1)).mdl" "$train"
   fi

@@ -9,11 +9,12 @@ settings=(mmi_iterations mmi_scale mmi_segment mmi_smoothing mmi_inertia) option
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments train dev init dir -- "$@"
 
-begin_step "$train/feats.scp" "$dev/feats.scp" "$init/final.mdl" -- "$dir"/{final.mdl,convergence.tsv}
+find_features "$init/final.mdl"
+begin_step "$train/$features.scp" "$dev/$features.scp" "$init/final.mdl" -- "$dir"/{final.mdl,convergence.tsv}
 write_file "$dir/tmp/0.mdl" <"$init/final.mdl"
 # Pass i measures model i and makes model i + 1.
 for ((i = 0; i <= mmi_iterations; i++)); do
-  [[ ! -f $dir/tmp/$((i + 1)).mdl ]] || continue
+  if [[ -f $dir/tmp/$((i + 1)).mdl ]]; then continue; fi # made before a kill
   gather "gather.$i" mmi-acc-stats --criterion="$criterion" --scale="$mmi_scale" --segment-frames="$mmi_segment" \
     "$dir/tmp/$i.mdl" "$train" "$dev"
   update "iteration.$i" mmi-est --smoothing="$mmi_smoothing" --inertia="$mmi_inertia" \

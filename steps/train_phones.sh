@@ -15,7 +15,7 @@ run_one start phones-init --pooled="$pooled" --transcripts="$transcripts" --unit
   --lm-weight="$lm_weight" --seed="$seed" "$train" "$front_end/final.mdl" "$dir/tmp/0.mdl"
 # Iteration 0 grows the mixtures on samples, and the others hear every clip.
 for ((i = 0; i <= phone_iterations; i++)); do
-  [[ ! -f $dir/tmp/$((i + 1)).mdl ]] || continue
+  if [[ -f $dir/tmp/$((i + 1)).mdl ]]; then continue; fi # made before a kill
   if ((i == 0)); then
     gather grow phones-grow-stats --transcripts="$transcripts" --gaussians="$phone_gaussians" --passes="$phone_passes" \
       "$dir/tmp/0.mdl" "$train"

@@ -13,11 +13,13 @@ options=(init)
 read_step_arguments train exp dir -- "$@"
 
 models=()
-[[ $init ]] || for name in ${tokenisers//,/ }; do
-  models+=("$exp/$name/final.mdl")
-  [[ $name != units ]] || run steps/train_phones.sh --pooled true --seed-units "$units" \
-    --phone-passes "$units_passes" --lm-weight "$units_lm_weight" "$train" "$exp/mfcc" "$exp/units"
-done
+if [[ -z $init ]]; then
+  for name in ${tokenisers//,/ }; do models+=("$exp/$name/final.mdl"); done
+fi
+if [[ -z $init && $tokenisers == *units* ]]; then
+  run steps/train_phones.sh --pooled true --seed-units "$units" --phone-passes "$units_passes" \
+    --lm-weight "$units_lm_weight" "$train" "$exp/mfcc" "$exp/units"
+fi
 
 begin_step "$train/mfcc.scp" "${models[@]}" ${init:+"$init"} -- "$dir/final.mdl"
 start=$dir/tmp/0.mdl

@@ -10,15 +10,17 @@ set -euo pipefail
 . "$PYLID_ROOT/utils/common.sh"
 [[ ${1:-} != -* ]] || { print_help && exit 0; }
 
-make_environment() {
-  local python
-  for python in "${PYTHON:-python3}" python3.{13,12,11} ""; do
-    [[ $python ]] || die "Python 3.11 or later is needed; install it, or name it: PYTHON=/path/to/python ./run.sh"
-    ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || break
-  done
-  echo "Setting up $PYLID_ROOT/.venv"
-  "$python" -m venv "$PYLID_ROOT/.venv" || die "cannot make a virtual environment; on Debian: sudo apt-get install python3-venv"
+install_pylid() {
+  if [[ ! -x $PYLID_BIN/pip ]]; then
+    echo "Setting up $PYLID_ROOT/.venv"
+    find_python
+    "$python" -m venv "$PYLID_ROOT/.venv" || die "cannot make a virtual environment; on Debian: sudo apt-get install python3-venv"
+  fi
+  "$PYLID_BIN/python" -m pip install --quiet --editable "$PYLID_ROOT" || die "pip could not install pylid; see its message above"
+  printf %s "$wanted" >"$record"
 }
+
+is_installed() { [[ -f $record && $(<"$record") == "$wanted" ]]; }
 
 install_espeak() {
   local as_root=() command="apt-get install -y espeak-ng"
@@ -35,12 +37,11 @@ if [[ -d $PYLID_ROOT/.bin ]]; then
 else
   # The project's place and its requirements: a change in either means installing again.
   wanted=$PYLID_ROOT$(cat "$PYLID_ROOT/pyproject.toml") record=$PYLID_ROOT/.venv/installed
-  if [[ ! -f $record || $(<"$record") != "$wanted" ]]; then
-    exec 8<"$PYLID_ROOT/pyproject.toml"
-    flock 8
-    [[ -x $PYLID_BIN/pip ]] || make_environment
-    "$PYLID_BIN/python" -m pip install --quiet --editable "$PYLID_ROOT" || die "pip could not install pylid; see its message above"
-    printf %s "$wanted" >"$record"
+  if ! is_installed; then
+    mkdir -p -- "$PYLID_ROOT/.venv"
+    exec 8>>"$PYLID_ROOT/.venv/lock"
+    ask lock 8 "$PYLID_ROOT/.venv" inf # another run may be installing it now
+    is_installed || install_pylid
   fi
   # Hundreds of programs start; where Python may not write bytecode itself, each would compile it again.
   python -m compileall -qq "$PYLID_ROOT/pylid" || true

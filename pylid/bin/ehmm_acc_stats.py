@@ -18,7 +18,7 @@ from pylid.hmm.ergodic import TransitionAccumulator
 from pylid.options import Parser
 from pylid.progress import log, progress
 from pylid.systems.ergodic import ErgodicSystem, as_ergodic
-from pylid.systems.gmm import FEATURES, GmmSystem
+from pylid.systems.gmm import GmmSystem
 
 
 def add_arguments(parser: Parser) -> None:
@@ -30,7 +30,9 @@ def add_arguments(parser: Parser) -> None:
 def run(args: Namespace) -> None:
     model, data = as_ergodic(store.load(args.model, GmmSystem, ErgodicSystem)), FeatureDir(args.data)
     accumulator = TransitionAccumulator(model.hmms)
-    for clip, language, frames in progress(data.labelled(args.job, model.languages, FEATURES), "clips"):
+    for clip, language, frames in progress(
+        data.labelled(args.job, model.languages, model.acoustic.features), "clips"
+    ):
         ends = np.cumsum(np.diff(runs(data.read(clip, "vad") > 0)))
         for segment in np.split(model.acoustic.project(frames), ends[:-1]):
             accumulator.add(language, segment)

@@ -12,7 +12,7 @@ from pylid.data.featuredir import FeatureDir
 from pylid.gmm.hlda import FullAccumulator
 from pylid.options import Parser
 from pylid.progress import log, progress
-from pylid.systems.gmm import FEATURES, GmmSystem
+from pylid.systems.gmm import GmmSystem
 
 
 def add_arguments(parser: Parser) -> None:
@@ -25,7 +25,7 @@ def run(args: Namespace) -> None:
     model = store.load(args.model, GmmSystem)
     accumulator = FullAccumulator(model.gmms)
     for _, language, frames in progress(
-        FeatureDir(args.data).labelled(args.job, model.languages, FEATURES), "clips"
+        FeatureDir(args.data).labelled(args.job, model.languages, model.features), "clips"
     ):
         accumulator.add(language, frames)
     stats = accumulator.stats()

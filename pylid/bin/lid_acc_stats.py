@@ -12,7 +12,7 @@ from pylid.data.featuredir import FeatureDir
 from pylid.gmm.accumulate import Accumulator
 from pylid.options import Parser
 from pylid.progress import log, progress
-from pylid.systems.gmm import FEATURES, POOLED, GmmStats, GmmSystem
+from pylid.systems.gmm import POOLED, GmmStats, GmmSystem
 
 
 def add_arguments(parser: Parser) -> None:
@@ -29,9 +29,9 @@ def run(args: Namespace) -> None:
     pooled = model.languages == POOLED
     accumulator = Accumulator(model.gmms)
     for _, language, frames in progress(
-        data.labelled(args.job, data.languages if pooled else model.languages, FEATURES), "clips"
+        data.labelled(args.job, data.languages if pooled else model.languages, model.features), "clips"
     ):
         accumulator.add(0 if pooled else language, model.project(frames))
     stats = accumulator.stats()
-    store.save(args.accs, GmmStats(model.languages, stats))
+    store.save(args.accs, GmmStats(model.languages, stats, model.features))
     log(f"{stats.frames:.0f} frames, log-likelihood {stats.objective_per_frame:.4f} a frame")

@@ -46,7 +46,7 @@ def run(args: Namespace) -> None:
         gmms = ml_update(total.stats, args.variance_floor)
         if args.shortlist and total.languages == POOLED:
             gmms = replace(gmms, shortlist=list_length(gmms.gaussians))
-        model = GmmSystem(total.languages, gmms, transform)
+        model = GmmSystem(total.languages, gmms, transform, total.features)
     store.save(args.model, model)
     size = f"{len(model.languages)} × {model.gmms.gaussians} Gaussians"
     log(

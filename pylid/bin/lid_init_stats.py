@@ -34,6 +34,7 @@ def add_arguments(parser: Parser) -> None:
     )
     parser.option("--pooled", False, "grow one background model for all the languages")
     parser.option("--variance-floor", 0.3, "as a share of the data's variance", type=bounded(float, 0, 1))
+    parser.option("--features", FEATURES, "train on DATA/<features>.scp")
     parser.option("--transform", "", "a matrix to apply to the features", metavar="FILE")
     parser.add_argument("data", metavar="DATA")
     parser.add_argument("accs", metavar="ACCS")
@@ -44,7 +45,7 @@ def run(args: Namespace) -> None:
     gaussians = args.gaussians or automatic_size(list(data.language_frames.values()), args.pooled)
     languages = POOLED if args.pooled else data.languages
     wanted = min(FRAMES_A_GAUSSIAN * gaussians, MAX_SAMPLE_FRAMES)
-    dimension = project(data.read(next(clip for clip in data.clips if clip.frames), FEATURES)).shape[1]
+    dimension = project(data.read(next(clip for clip in data.clips if clip.frames), args.features)).shape[1]
     shape = (len(languages), gaussians, dimension)
     counts, sums, squares, objective, total = np.zeros(shape[:2]), np.zeros(shape), np.zeros(shape), 0.0, 0.0
     for number in job_share(range(len(languages)), [1] * len(languages), args.job):
@@ -52,7 +53,7 @@ def run(args: Namespace) -> None:
             [clip for clip in data.clips if args.pooled or clip.language == languages[number]], 4 * wanted
         )
         stride = max(1, sum(clip.frames for clip in clips) // wanted)  # more voices, fewer frames of each
-        frames = np.concatenate([project(data.read(clip, FEATURES)[::stride].copy()) for clip in clips])
+        frames = np.concatenate([project(data.read(clip, args.features)[::stride].copy()) for clip in clips])
         if len(frames) < gaussians:
             raise PylidError(
                 f"{args.data}: {languages[number]} has {len(frames)} frames of speech, "
@@ -61,5 +62,5 @@ def run(args: Namespace) -> None:
         grown = grow(frames, gaussians, args.variance_floor)
         counts[number], sums[number], squares[number] = grown.counts[0], grown.sums[0], grown.squares[0]
         objective, total = objective + grown.objective, total + grown.frames
-    store.save(args.accs, GmmStats(languages, Stats(counts, sums, squares, objective, total)))
+    store.save(args.accs, GmmStats(languages, Stats(counts, sums, squares, objective, total), args.features))
     log(f"grew {gaussians} Gaussians on {total:.0f} frames")

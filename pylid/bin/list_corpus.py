@@ -8,13 +8,17 @@ Example:
 """
 
 import argparse
+import os
 import re
 from dataclasses import replace
+from pathlib import Path
 
 from pylid.corpora.labels import SPLITS
 from pylid.corpora.listing import write_listing
+from pylid.corpora.prepare import MARK
 from pylid.corpora.reading import read_corpus
 from pylid.errors import PylidError
+from pylid.experiment.stamps import Step
 from pylid.options import Parser
 from pylid.progress import log
 
@@ -37,15 +41,29 @@ def add_arguments(parser: Parser) -> None:
         action="append",
         metavar="NAME=PATH",
     )
+    parser.option("--called-from", ".", "where a wav.scp's relative paths are first sought", metavar="FOLDER")
+    parser.option(
+        "--step", "", "stage 0's folder: what the recipe wrote is no part of a corpus", metavar="FOLDER"
+    )
     parser.add_argument("corpus", metavar="CORPUS")
     parser.add_argument("listing", metavar="LISTING")
 
 
+def written_by(step: str) -> set[Path]:
+    """The data directories that stage 0 wrote. They lie inside a corpus whose folder is called `data`."""
+    marks = (Path(path) for path in Step(step).claimed if Path(path).name == MARK)
+    return {mark.parent.resolve() for mark in marks if mark.exists()}
+
+
 def run(args: argparse.Namespace) -> None:
-    clips = read_corpus(args.corpus)
-    for name, path in args.test or []:
+    ours = written_by(args.step) if args.step else set()
+    corpus, listing = Path(args.corpus).absolute(), Path(args.listing).absolute()
+    tests = [(name, Path(path).absolute()) for name, path in args.test or []]
+    os.chdir(args.called_from)
+    clips = read_corpus(corpus, ours)
+    for name, path in tests:
         if name.lower() in {*SPLITS, "sets", *(clip.split.lower() for clip in clips)}:
             raise PylidError(f"--test {name}={path}: the name {name} is taken; choose another")
-        clips += [replace(clip, split=name) for clip in read_corpus(path)]
-    write_listing(args.listing, clips)
+        clips += [replace(clip, split=name) for clip in read_corpus(path, ours)]
+    write_listing(listing, clips)
     log(f"Listed {len(clips)} clips")

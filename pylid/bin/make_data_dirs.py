@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pylid.corpora.entries import set_names
 from pylid.corpora.findings import read_findings
+from pylid.corpora.listing import write_listing
 from pylid.corpora.prepare import PrepareSettings, prepare, summary, write_sets
 from pylid.options import Parser, settings_from
 from pylid.progress import log
@@ -19,6 +20,7 @@ from pylid.progress import log
 
 def add_arguments(parser: Parser) -> None:
     parser.add_settings(PrepareSettings())
+    parser.option("--skipped", "", "write a listing of the clips that are skipped, if any", metavar="FILE")
     parser.add_argument("listing", metavar="LISTING", help="from `pylid list-corpus`")
     parser.add_argument("data", metavar="DATA", type=Path)
     parser.add_argument(
@@ -27,8 +29,13 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    entries, notes = prepare(read_findings(args.listing, args.findings), settings_from(args, PrepareSettings))
+    found = read_findings(args.listing, args.findings)
+    entries, notes = prepare(found, settings_from(args, PrepareSettings))
     lines = summary(entries, notes)
     write_sets(args.data, entries, lines)
+    if args.skipped:
+        Path(args.skipped).unlink(missing_ok=True)
+        if skipped := [clip for clip, finding in found if finding.problem]:
+            write_listing(args.skipped, skipped)
     print("\n".join(lines).encode(errors="backslashreplace").decode(), flush=True)
     log(f"Wrote {len(entries)} utterances in {len(set_names(entries))} data directories")

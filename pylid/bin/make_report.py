@@ -8,7 +8,6 @@ Example:
 
 import os
 import platform
-import re
 from argparse import Namespace
 from importlib import metadata
 from pathlib import Path
@@ -19,14 +18,13 @@ import pylid
 from pylid.data.datadir import read_sources
 from pylid.data.featuredir import FeatureDir
 from pylid.data.scores import read_scores
+from pylid.experiment.stamps import ancestors
 from pylid.files import write_lines
-from pylid.identifier.model import Model
 from pylid.options import Parser
 from pylid.progress import log
 from pylid.report.page import report_page
 from pylid.report.results import COLUMNS, Result, results_of
 
-GIVEN_SETTING = re.compile(r"\w+=(?!''$)")  # a stamp's line, unless its value is empty
 LIBRARIES = ("numpy", "scipy", "numba", "soundfile", "soxr")
 
 
@@ -35,14 +33,12 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument("sets", metavar="DATA", type=Path, nargs="+")
 
 
-def settings_of(exp: Path, model: Model) -> dict[str, str]:
-    """What each step of the model's systems recorded in its stamp."""
+def settings_of(exp: Path) -> dict[str, str]:
+    """What each step that led to the model recorded in its stamp."""
     settings = {}
-    helpers = [name for name, user in (("ubm", "map"), ("seed", "pprlm")) if user in model.systems]
-    for folder in ("data", "vad", *model.frontend.extractors, *helpers, *model.systems):
-        for stamp in sorted((exp / folder).glob("**/.stamp")):
-            if lines := [line for line in stamp.read_text().splitlines() if GIVEN_SETTING.match(line)]:
-                settings[str(stamp.parent)] = "  ".join(lines).replace("\\", "")
+    for step in ancestors(str(exp), str(exp / "backend")):
+        if given := [line for line in step.settings if not line.endswith("=''")]:
+            settings[step.folder] = "  ".join(given)
     versions = [f"pylid {pylid.__version__}", f"Python {platform.python_version()}"]
     versions += [f"{name} {metadata.version(name)}" for name in LIBRARIES]
     settings["versions"] = ", ".join(versions)
@@ -85,6 +81,6 @@ def run(args: Namespace) -> None:
         for name, path in paths.items()
         if path.exists()
     }
-    page = report_page(results, model.default, files, convergence, settings_of(args.exp, model))
+    page = report_page(results, model.default, files, convergence, settings_of(args.exp))
     write_lines(args.exp / "report.html", [page.encode(errors="replace").decode()])
     log(f"{len(results)} rows in {args.exp / 'results.tsv'}")

@@ -14,7 +14,7 @@ from pylid.data.featuredir import FeatureDir
 from pylid.gmm.mmi import Criterion, MmiAccumulator
 from pylid.options import Parser, settings_from
 from pylid.progress import log, progress
-from pylid.systems.gmm import FEATURES, DiscriminativeStats, GmmSystem
+from pylid.systems.gmm import DiscriminativeStats, GmmSystem
 
 
 def add_arguments(parser: Parser) -> None:
@@ -29,11 +29,11 @@ def run(args: Namespace) -> None:
     criterion = settings_from(args, Criterion)
     accumulator = MmiAccumulator(model.gmms, criterion)
     even_share = sum(data.language_frames.values()) / len(data.languages)
-    for clip, language, frames in progress(data.labelled(args.job, model.languages, FEATURES), "clips"):
+    for clip, language, frames in progress(data.labelled(args.job, model.languages, model.features), "clips"):
         accumulator.add(language, model.project(frames), even_share / data.language_frames[clip.language])
     rows = [
-        np.r_[language, model.score({FEATURES: segment})[0]]
-        for _, language, frames in FeatureDir(args.dev).labelled(args.job, model.languages, FEATURES)
+        np.r_[language, model.score({model.features: segment})[0]]
+        for _, language, frames in FeatureDir(args.dev).labelled(args.job, model.languages, model.features)
         for segment in criterion.segments(frames)
     ]
     stats, dev_scores = accumulator.stats(), np.reshape(rows, (-1, 1 + len(model.languages)))

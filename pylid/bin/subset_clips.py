@@ -12,7 +12,6 @@ from pathlib import Path
 
 from pylid.data.featuredir import CUTS
 from pylid.errors import PylidError
-from pylid.files import write_lines
 from pylid.hashing import stable_hash
 from pylid.io.keyed import read_table, write_table
 from pylid.options import Parser, bounded
@@ -45,10 +44,8 @@ def run(args: Namespace) -> None:
     kept = [key for language in languages for key in sorted(keys[language], key=stable_hash)[:each]]
     (args.out / CUTS).mkdir(parents=True, exist_ok=True)
     for name in (name for name in TABLES if (args.data / name).exists()):
-        table, stamp = read_table(args.data / name), args.data / f".{name}.stamp"
+        table = read_table(args.data / name)
         write_table(args.out / name, {key: table[key] for key in kept if key in table})
         if (args.data / CUTS / name).exists():
             write_table(args.out / CUTS / name, {})
-        if stamp.exists():  # later steps read it to learn whether the archives have changed
-            write_lines(args.out / stamp.name, [stamp.read_text(errors="surrogateescape"), *kept])
     log(f"{args.out}: {len(kept)} clips in {len(languages)} languages")

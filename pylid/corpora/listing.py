@@ -23,13 +23,13 @@ def write_listing(path: PathLike, clips: Iterable[Clip]) -> None:
     """A line a clip, in an order of its own: its part of its file's bytes, a tab, and JSON."""
     ordered = sorted(clips, key=_order)
     uses = Counter(clip.source.location for clip in ordered)
-    stamps: dict[str, list[tuple[int, int]]] = {}
+    stamps: dict[str, list[tuple[int, int, int]]] = {}
     lines = [LISTING_HEADER]
     for clip in ordered:
         source, *labels = vars(clip).values()
         if source.location not in stamps:
             stamps[source.location] = _stamps(source)
-        size = max((size for size, _ in stamps[source.location]), default=0) // uses[source.location]
+        size = max((size for size, *_ in stamps[source.location]), default=0) // uses[source.location]
         entry = [list(vars(source).values()), labels, stamps[source.location]]
         lines.append(f"{size}\t{json.dumps(entry)}")
     write_lines(path, lines)
@@ -42,8 +42,8 @@ def _order(clip: Clip) -> tuple[Any, ...]:
     return source.location, source.start, source.end or 0, channel, labels
 
 
-def _stamps(source: Source) -> list[tuple[int, int]]:
-    """The size and the time of change of each file that the audio comes from."""
+def _stamps(source: Source) -> list[tuple[int, int, int]]:
+    """The size and times of each file that the audio comes from. `cp -p` and tar set mtime, but not ctime."""
     paths = mentioned_paths(source)
     if source.is_command and source.location.startswith("cd "):
         folder = source.location[3:].partition(" && ")[0].strip("'")
@@ -55,7 +55,7 @@ def _stamps(source: Source) -> list[tuple[int, int]]:
         except OSError:
             continue  # check-audio reports it, with all the others
         if stat.S_ISREG(status.st_mode):
-            stamps.append((status.st_size, status.st_mtime_ns))
+            stamps.append((status.st_size, status.st_mtime_ns, status.st_ctime_ns))
     return stamps
 
 

@@ -1,6 +1,7 @@
 """From what a user names to its clips: a list, a folder of audio, or Kaldi data directories."""
 
 import os
+from collections.abc import Container
 from pathlib import Path
 
 from pylid.corpora import kaldi
@@ -15,15 +16,17 @@ from pylid.io.audio import Source
 LIST_ENDINGS = (".csv", ".tsv", ".txt", ".lst", ".list")
 
 
-def read_corpus(path: PathLike) -> list[Clip]:
+def read_corpus(path: PathLike, not_data_dirs: Container[Path] = ()) -> list[Clip]:
     """Every clip of a corpus, in its own order. Labels are as written: see `labels.spell_labels`."""
     corpus = Path(path)
     if not corpus.is_dir():
         return read_list(corpus)
-    if kaldi.is_data_dir(corpus):
+    if kaldi.is_data_dir(corpus) and corpus.resolve() not in not_data_dirs:
         return kaldi.read_clips(corpus)
     visible = (child for child in sorted(corpus.iterdir()) if not child.name.startswith("."))
-    directories = [child for child in visible if kaldi.is_data_dir(child)]
+    directories = [
+        child for child in visible if kaldi.is_data_dir(child) and child.resolve() not in not_data_dirs
+    ]
     return kaldi.read_data_dirs(directories) if directories else read_folder(corpus)
 
 

@@ -11,8 +11,7 @@ from pylid.frontend.frontend import Features
 from pylid.frontend.speech import Speech
 from pylid.identifier.identification import Decider, Identification
 from pylid.identifier.parts import ModelParts
-
-FAST_SYSTEMS = ("mmi", "hlda", "mce", "map", "ml")  # a cascade starts with the first that the model has
+from pylid.systems.table import cascade_start
 
 
 @dataclass(frozen=True)
@@ -38,12 +37,9 @@ class Decoder:
             )
         self.decider = Decider(model.languages, options.languages, options.priors)
         self._sure_enough = cascade or 0.0
-        fast = [name for name in FAST_SYSTEMS if name in model.calibrations]
-        self._first = fast[0] if fast and cascade is not None else None
+        self._first = None if cascade is None else cascade_start(model.scorers)
         if cascade is not None and not (self._first and 0 <= cascade <= 1):
-            raise PylidError(
-                f"a cascade needs a probability from 0 to 1, and one of the systems {', '.join(FAST_SYSTEMS)}"
-            )
+            raise PylidError("a cascade needs a probability from 0 to 1, and a model with GMMs, such as mmi")
 
     def answer(self, speech: Speech) -> Identification:
         if not speech.frames:

@@ -1,9 +1,10 @@
 """One module a kind of system: features in, one score a language out."""
 
 from collections.abc import Mapping
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-import numpy as np
+if TYPE_CHECKING:  # the recipe reads table.py, and starts without NumPy
+    import numpy as np
 
 
 class System(Protocol):
@@ -17,7 +18,7 @@ class System(Protocol):
     def feature_names(self) -> tuple[str, ...]:
         """The features that it reads: data/train/<name>.scp."""
 
-    def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
+    def score(self, features: Mapping[str, "np.ndarray"]) -> "np.ndarray":
         """(subscores, languages) for a trial with speech: higher is likelier, and length does not scale it.
 
         A subscore is one of the system's opinions, such as a bigram's; calibration gives each its own weight.

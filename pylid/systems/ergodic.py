@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pylid.hmm.ergodic import Ergodic
-from pylid.systems.gmm import FEATURES, GmmSystem
+from pylid.systems.gmm import GmmSystem
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,6 @@ class ErgodicSystem:
     acoustic: GmmSystem
     log_transitions: np.ndarray  # (languages, from, to), in float16: they outnumber the Gaussians' parameters
     viterbi: bool
-    feature_names = (FEATURES,)
 
     def __post_init__(self) -> None:
         if self.log_transitions.shape != (*self.acoustic.gmms.weights.shape, self.acoustic.gmms.gaussians):
@@ -29,13 +28,17 @@ class ErgodicSystem:
     def languages(self) -> tuple[str, ...]:
         return self.acoustic.languages
 
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return self.acoustic.feature_names
+
     @functools.cached_property
     def hmms(self) -> Ergodic:
         transitions = np.exp(self.log_transitions, dtype=np.float32)
         return Ergodic(self.acoustic.gmms, transitions / transitions.sum(axis=2, keepdims=True))
 
     def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
-        frames = self.acoustic.project(features[FEATURES])
+        frames = self.acoustic.project(features[self.acoustic.features])
         return self.hmms.log_likelihoods(frames, self.viterbi)[None] / len(frames)
 
 

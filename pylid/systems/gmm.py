@@ -14,7 +14,7 @@ from pylid.gmm.model import Gmms, Stats, blend, stack
 from pylid.gmm.posteriors import Mixtures
 from pylid.native.matmul import Packed, matmul, pack
 
-FEATURES = "feats"
+FEATURES = "feats"  # the papers' cepstra
 POOLED = ("_all",)  # the languages of a background model; no label begins so
 
 
@@ -35,11 +35,15 @@ class GmmSystem:
     languages: tuple[str, ...]
     gmms: Gmms
     transform: np.ndarray | None = None
-    feature_names = (FEATURES,)
+    features: str = FEATURES
 
     def __post_init__(self) -> None:
         if len(self.languages) != len(self.gmms):
             raise ValueError("the languages and their GMMs do not fit each other")
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return (self.features,)
 
     @functools.cached_property
     def project(self) -> Projection:
@@ -50,7 +54,7 @@ class GmmSystem:
         return Mixtures(self.gmms)
 
     def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
-        return self.mixtures.mean_log_likelihoods(self.project(features[FEATURES]))[None]
+        return self.mixtures.mean_log_likelihoods(self.project(features[self.features]))[None]
 
     def for_languages(self, languages: tuple[str, ...]) -> "GmmSystem":
         """Priors for MAP. A language that the model lacks starts from a blend of those that it has."""
@@ -58,7 +62,7 @@ class GmmSystem:
             self.gmms.select([self.languages.index(name)]) if name in self.languages else blend(self.gmms)
             for name in languages
         ]
-        return GmmSystem(languages, stack(parts), self.transform)
+        return GmmSystem(languages, stack(parts), self.transform, self.features)
 
     def check_fits(self, languages: tuple[str, ...], stats: Stats) -> None:
         if (languages, stats.sums.shape) != (self.languages, self.gmms.means.shape):
@@ -69,6 +73,7 @@ class GmmSystem:
 class GmmStats(Additive):
     languages: tuple[str, ...]
     stats: Stats
+    features: str = FEATURES
 
 
 @dataclass(frozen=True)
