@@ -1,7 +1,7 @@
 """List a corpus's clips, with each file's size and time of change, without decoding any.
 
-CORPUS is a list (CSV or TSV with the columns path and language), a folder of <language>/<audio>, a
-Kaldi data directory, or a folder of those. The listing changes only when the corpus does.
+CORPUS is a list (CSV, TSV, JSON lines or .xlsx, with the columns path and language), a folder of
+<language>/<audio>, a Kaldi data directory, or a folder of those. The listing changes only when the corpus does.
 
 Example:
   pylid list-corpus --test calls=calls.tsv corpus.tsv data/listing
@@ -60,10 +60,10 @@ def run(args: argparse.Namespace) -> None:
     corpus, listing = Path(args.corpus).absolute(), Path(args.listing).absolute()
     tests = [(name, Path(path).absolute()) for name, path in args.test or []]
     os.chdir(args.called_from)
-    clips = read_corpus(corpus, ours)
+    clips = read_corpus(corpus, ours, run_commands=True)
     for name, path in tests:
         if name.lower() in {*SPLITS, "sets", *(clip.split.lower() for clip in clips)}:
             raise PylidError(f"--test {name}={path}: the name {name} is taken; choose another")
-        clips += [replace(clip, split=name) for clip in read_corpus(path, ours)]
+        clips += [replace(clip, split=name) for clip in read_corpus(path, ours, run_commands=True)]
     write_listing(listing, clips)
     log(f"Listed {len(clips)} clips")

@@ -13,7 +13,7 @@ from pathlib import Path
 from pylid.corpora import callfriend, commonvoice, fleurs, lre03, speechdat, voxlingua
 from pylid.corpora.layouts import Item, Wanted, language_label
 from pylid.corpora.lists import write_list
-from pylid.corpora.selection import cap_hours, settle_splits
+from pylid.corpora.selection import cap_hours, settle_splits, thin_splits
 from pylid.errors import PylidError
 from pylid.options import Parser, bounded
 from pylid.progress import log
@@ -85,6 +85,8 @@ def run(args: argparse.Namespace) -> None:
     if args.kind == "speechdat":
         speechdat.write_lexicons(items, args.lexicon_dir or args.list.parent / "lexicon")
     write_list(args.list, clips)
+    for remark in thin_splits(clips):
+        log(remark)
     counts = Counter(clip.split for clip in clips)
     sizes = ", ".join(f"{counts[split]} {split}" for split in hours)
     languages = {clip.language for clip in clips}

@@ -148,7 +148,13 @@ def plot(data: Path, key: str | None, picture: str, ctm: str) -> None:
     form = Path(picture).suffix[1:].lower()
     if key is None or not data.is_dir() or form not in ("png", "svg", "pdf"):
         raise PylidError("--plot needs a .png, .svg or .pdf name, a data directory and a clip's key")
-    features, voiced = (tables.Script(str(data / f"{name}.scp"))[key] for name in ("feats", "vad"))
+    scripts = [tables.Script(str(data / f"{name}.scp")) for name in ("feats", "vad")]
+    if any(script.is_command(key) for script in scripts):
+        raise PylidError(
+            f"{data}: its features of {key} come from a command, and naming a folder runs none; "
+            "write them to an archive with `pylid copy-feats`"
+        )
+    features, voiced = (script[key] for script in scripts)
     transcript = Path(ctm) if ctm else data / "phones.ctm"
     phones = read_phones(transcript, key) if ctm or transcript.exists() else []
     with atomic_write(picture) as file:

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from pylid.corpora import leaks
 from pylid.corpora.entries import Entry, group_by
 from pylid.errors import PylidError
 
 EXAMPLES = 3
-SHARED_SECONDS = 1.0  # neighbouring segments may overlap by their padding
+FEW_CLIPS, FEW_SECONDS = 10, 120  # a language with less of both in a set has no error rate worth the name
 
 
 def _some(items: Iterable[str]) -> str:
@@ -30,38 +31,20 @@ def _clashes(groups: Iterable[list[Entry]]) -> list[tuple[Entry, Entry]]:
     return pairs
 
 
-def _copies(entries: list[Entry]) -> list[list[Entry]]:
-    audible = (entry for entry in entries if not entry.finding.is_silent)
-    return [own for own in group_by(audible, lambda entry: entry.finding.checksum).values() if len(own) > 1]
-
-
-def _overlaps(entries: list[Entry]) -> list[tuple[Entry, Entry]]:
-    """Segments of one channel of a recording that cover the same time in two splits."""
-
-    def end(entry: Entry) -> float:
-        return entry.clip.source.start + entry.finding.seconds
-
-    pairs = []
-    for own in group_by(entries, lambda e: (e.clip.source.location, e.clip.source.channel)).values():
-        latest: dict[str, Entry] = {}
-        for entry in sorted(own, key=lambda entry: entry.clip.source.start):
-            for role, other in latest.items():
-                shared_until = min(end(other), end(entry))
-                if role != _role(entry) and shared_until > entry.clip.source.start + SHARED_SECONDS:
-                    pairs.append((other, entry))
-            latest[_role(entry)] = max(latest.get(_role(entry), entry), entry, key=end)
-    return pairs
-
-
 def _where(entry: Entry) -> str:
     return entry.split or "the corpus"
 
 
-def check_separation(entries: list[Entry]) -> None:
-    """Stop if the splits that were given share audio or a speaker."""
-    if pairs := _clashes(_copies(entries)) or _overlaps(entries):
+def check_audio_apart(entries: list[Entry]) -> None:
+    """Stop if two splits share audio."""
+    overlapping = ((a, b) for a, b in leaks.overlaps(entries) if _role(a) != _role(b))
+    if pairs := _clashes(leaks.copies(entries)) or list(overlapping):
         shown = (f"{a.clip.source.name} ({_where(a)}) = {b.clip.source.name} ({_where(b)})" for a, b in pairs)
         raise PylidError(f"the same audio is in two splits: {_some(shown)}; keep each in one split")
+
+
+def check_speakers_apart(entries: list[Entry]) -> None:
+    """Stop if the splits that were given share a speaker."""
     if pairs := _clashes(group_by(entries, lambda entry: entry.speaker).values()):
         shown = (
             f"{a.clip.speaker or 'the one of ' + a.clip.source.name} ({_where(a)} and {_where(b)})"
@@ -90,6 +73,11 @@ def check_amounts(entries: list[Entry], known_languages: list[str], min_train_se
             f"{min_train_seconds:g} s in train, or correct or remove its label"
         )
     if lacking := [name for name, own in fitted.items() if not any(e.split == "dev" for e in own)]:
+        if tied := {a.language for a, _ in leaks.overlaps(entries) if a.language in lacking}:
+            raise PylidError(
+                f"the segments of {_some(tied)} overlap, so dev cannot be drawn without sharing audio with "
+                "train; cut segments that do not overlap, or add recordings"
+            )
         raise PylidError(
             f"too few clips in {_some(lacking)} to hold any out for dev; add clips, or remove the label"
         )
@@ -98,14 +86,14 @@ def check_amounts(entries: list[Entry], known_languages: list[str], min_train_se
 def remarks(entries: list[Entry]) -> list[str]:
     """What a reader of the results should know about the corpus."""
     training = group_by((entry for entry in entries if entry.split == "train"), lambda entry: entry.language)
-    copies = _copies(entries)
+    copies = leaks.copies(entries)
     unknown = sum(not entry.clip.speaker for entry in entries)
     one_voice = [name for name, own in training.items() if len({entry.speaker for entry in own}) == 1]
     disputed = [own[:EXAMPLES] for own in copies if len({entry.language for entry in own}) > 1]
     repeated = [own[0].key for own in copies if len({entry.split for entry in own}) < len(own)]
     out_of_set = {entry.language for entry in entries} - set(training)
     silent = [entry.key for entry in entries if entry.finding.is_silent]
-    notes = []
+    notes = _shared_speakers(entries) + _thin_sets(entries, set(training))
     if unknown:
         notes.append(
             f"speakers are unknown for {unknown} clips, so each file counts as one: if a voice is in several "
@@ -130,6 +118,34 @@ def remarks(entries: list[Entry]) -> list[str]:
         notes.append(f"the same audio has two languages: {_some(keys)}")
     if repeated:
         notes.append(f"the same audio comes more than once in a split: {_some(repeated)}")
+    return notes
+
+
+def _shared_speakers(entries: list[Entry]) -> list[str]:
+    """Only drawn splits can share one, where a language has too few."""
+    trained = {entry.speaker for entry in entries if entry.split == "train"}
+    shared = (entry for entry in entries if entry.split != "train" and entry.speaker in trained)
+    return [
+        f"too few speakers in {', '.join(sorted({entry.language for entry in own}))}: {split} shares a speaker "
+        "with train, so its scores will flatter; add speakers"
+        for split, own in sorted(group_by(shared, lambda entry: entry.split).items())
+    ]
+
+
+def _thin_sets(entries: list[Entry], languages: set[str]) -> list[str]:
+    groups = group_by(entries, lambda entry: (entry.split, entry.language))
+    notes = []
+    for split in sorted({split for split, _ in groups} & {"dev", "test"}):
+        held = {language: groups.get((split, language), []) for language in languages}
+        thin = [
+            f"{language} ({len(own)})"
+            for language, own in held.items()
+            if len(own) < FEW_CLIPS and sum(entry.finding.seconds for entry in own) < FEW_SECONDS
+        ]
+        if thin:
+            notes.append(
+                f"{split} has too few clips of {_some(thin)} for its figures to mean much; add speakers"
+            )
     return notes
 
 

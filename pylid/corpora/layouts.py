@@ -10,7 +10,9 @@ from pylid.corpora.clips import Clip
 from pylid.errors import PylidError
 
 DEEPEST = 5  # levels below the given folder at which a corpus is still found
-OTHER_CODES = {"iw": "he", "jw": "jv", "cmn": "zh", "zh-hk": "yue"}
+WITHDRAWN_CODES = {"iw": "he", "jw": "jv", "in": "id", "ji": "yi", "mo": "ro"}
+# Some corpora name the standard form that they recorded, where others name the language.
+OTHER_CODES = WITHDRAWN_CODES | {"fil": "tl", "nb": "no", "cmn": "zh", "zh-hk": "yue"}
 NIST_LANGUAGES = {
     "arabic": "ar",
     "english": "en",
@@ -46,8 +48,8 @@ class Wanted:
 
 def language_label(locale: str) -> str:
     """One label for a language in every corpus: `sv` for `sv-SE` and for `sv_se`."""
-    code = re.split("[-_]", locale.lower())[0]
-    return OTHER_CODES.get(locale.lower(), OTHER_CODES.get(code, code))
+    code, *subtags = re.split("[-_]", locale.lower())
+    return OTHER_CODES.get("-".join([code, *subtags[-1:]]), OTHER_CODES.get(code, code))
 
 
 def children(folder: Path) -> dict[str, Path]:

@@ -1,4 +1,4 @@
-"""Lists of clips: CSV or TSV with a header."""
+"""Lists of clips, read into clips and written from them."""
 
 import csv
 import io
@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from pylid.corpora.clips import Clip
+from pylid.corpora.columns import HEADINGS
 from pylid.corpora.labels import SPLIT_NAMES, check_label
-from pylid.corpora.sheets import HEADINGS, read_lines, read_rows
+from pylid.corpora.rows import Record, read_records
 from pylid.data.datadir import cut
 from pylid.errors import PylidError
 from pylid.files import PathLike, atomic_write
@@ -19,20 +20,23 @@ PROBED_PATHS = 100
 
 
 def read_list(path: PathLike) -> list[Clip]:
-    rows = list(read_rows(path, read_lines(path)) or ())
-    if not rows or "language" not in rows[0][1]:
+    return clips_of(path, read_records(path))
+
+
+def clips_of(path: PathLike, records: list[Record]) -> list[Clip]:
+    if not any("language" in row for _, row in records):
         raise PylidError(
             f"{path}: is no list of clips; give a header with the columns path and language, parted by tabs, "
             "commas or semicolons, and then a row a clip"
         )
-    has_splits = any(row.get("split") for _, row in rows)
+    has_splits = any(row.get("split") for _, row in records)
     clips = []
-    for (number, row), source in zip(rows, _sources(path, rows), strict=True):
+    for (place, row), source in zip(records, _sources(path, records), strict=True):
         try:
-            check_label(row["language"])
-            split = _split(row["split"]) if has_splits else ""
+            check_label(row.get("language", ""))
+            split = _split(row.get("split", "")) if has_splits else ""
         except ValueError as error:
-            raise PylidError(f"{path}, line {number}: {error}") from None
+            raise PylidError(f"{place}: {error}") from None
         clip = Clip(
             source,
             row["language"],
@@ -48,10 +52,8 @@ def read_list(path: PathLike) -> list[Clip]:
 
 def read_paths(path: PathLike) -> list[tuple[str, Source]]:
     """The audio of a list that needs no labels and no header, each with its name as the list writes it."""
-    lines = read_lines(path)
-    bare = ((number, {"path": line.strip()}) for number, line in enumerate(lines, 1) if line.strip())
-    rows = list(read_rows(path, lines) or bare)
-    return [(row["path"], source) for (_, row), source in zip(rows, _sources(path, rows), strict=True)]
+    records = read_records(path)
+    return [(row["path"], source) for (_, row), source in zip(records, _sources(path, records), strict=True)]
 
 
 def _split(cell: str) -> str:
@@ -60,17 +62,17 @@ def _split(cell: str) -> str:
     return SPLIT_NAMES[cell.lower()]
 
 
-def _sources(path: PathLike, rows: list[tuple[int, dict[str, str]]]) -> list[Source]:
-    folder = _base_folder(path, [row["path"] for _, row in rows[:: len(rows) // PROBED_PATHS + 1]])
+def _sources(path: PathLike, records: list[Record]) -> list[Source]:
+    folder = _base_folder(path, [row["path"] for _, row in records[:: len(records) // PROBED_PATHS + 1]])
     sources = []
-    for number, row in rows:
+    for place, row in records:
         try:
             if not row["path"] or "\n" in row["path"]:
                 raise ValueError("the path is missing, or runs over several lines; name one audio file")
             file = Source(_locate(folder, row["path"]))
             sources.append(cut(file, row.get("start", ""), row.get("end", ""), row.get("channel", "")))
         except ValueError as error:
-            raise PylidError(f"{path}, line {number}: {error}") from None
+            raise PylidError(f"{place}: {error}") from None
     return sources
 
 

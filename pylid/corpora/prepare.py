@@ -38,11 +38,13 @@ def prepare(found: list[tuple[Clip, Finding]], settings: PrepareSettings) -> tup
     known = [language for language in settings.known_languages.split(",") if language]
     notes = _unreadable(found, settings.skip_unreadable)
     entries = make_entries([(clip, finding) for clip, finding in found if not finding.problem], known)
-    checks.check_separation(entries)
+    checks.check_audio_apart(entries)
+    checks.check_speakers_apart(entries)
     if not settings.test_share and (unused := sum(entry.split == "test" for entry in entries)):
         notes.append(f"the corpus's {unused} test clips are left out")
         entries = [entry for entry in entries if entry.split != "test"]
     notes += draw_splits(entries, settings.dev_share, settings.test_share)
+    checks.check_audio_apart(entries)
     checks.check_amounts(entries, known, settings.min_train_seconds)
     return entries, notes + checks.remarks(entries)
 

@@ -1,33 +1,55 @@
 """From what a user names to its clips: a list, a folder of audio, or Kaldi data directories."""
 
 import os
+import shlex
 from collections.abc import Container
 from pathlib import Path
 
 from pylid.corpora import kaldi
+from pylid.corpora.audiofolder import read_audiofolder
 from pylid.corpora.clips import Clip
 from pylid.corpora.folders import audio_files, is_audio, read_folder
 from pylid.corpora.lists import read_list, read_paths
+from pylid.corpora.sheets import JSON_ENDINGS
+from pylid.corpora.workbooks import WORKBOOK_ENDINGS
 from pylid.data.datadir import read_sources, read_wav_scp
 from pylid.errors import PylidError
 from pylid.files import PathLike
 from pylid.io.audio import Source
+from pylid.progress import log
 
-LIST_ENDINGS = (".csv", ".tsv", ".txt", ".lst", ".list")
+LIST_ENDINGS = (".csv", ".tsv", ".txt", ".lst", ".list", *JSON_ENDINGS, *WORKBOOK_ENDINGS)
 
 
-def read_corpus(path: PathLike, not_data_dirs: Container[Path] = ()) -> list[Clip]:
-    """Every clip of a corpus, in its own order. Labels are as written: see `labels.spell_labels`."""
+def read_corpus(
+    path: PathLike, not_data_dirs: Container[Path] = (), run_commands: bool = False
+) -> list[Clip]:
+    """Every clip of a corpus, in its own order. Labels are as written: see `labels.spell_labels`.
+
+    A wav.scp stands for its data directory. In a folder its commands are refused, unless `run_commands`.
+    """
     corpus = Path(path)
+    if corpus.name == "wav.scp":
+        return kaldi.read_clips(corpus.parent)
     if not corpus.is_dir():
         return read_list(corpus)
-    if kaldi.is_data_dir(corpus) and corpus.resolve() not in not_data_dirs:
+
+    def is_data_dir(folder: Path) -> bool:
+        return kaldi.is_data_dir(folder) and folder.resolve() not in not_data_dirs
+
+    children = [child for child in sorted(corpus.iterdir()) if not child.name.startswith(".")]
+    directories = [corpus] if is_data_dir(corpus) else list(filter(is_data_dir, children))
+    if not directories:
+        return read_audiofolder(corpus) or read_folder(corpus)
+    for directory in () if run_commands else directories:
+        _refuse_commands(directory, str(directory / "wav.scp"))
+    if directories == [corpus]:
         return kaldi.read_clips(corpus)
-    visible = (child for child in sorted(corpus.iterdir()) if not child.name.startswith("."))
-    directories = [
-        child for child in visible if kaldi.is_data_dir(child) and child.resolve() not in not_data_dirs
-    ]
-    return kaldi.read_data_dirs(directories) if directories else read_folder(corpus)
+    if others := [child.name for child in children if child.is_dir() and not kaldi.is_data_dir(child)]:
+        log(
+            f"{corpus}: holds data directories, so folders with no wav.scp are passed over: {' '.join(others)}"
+        )
+    return kaldi.read_data_dirs(directories)
 
 
 def find_audio(argument: PathLike) -> list[tuple[str, Source]]:
@@ -37,7 +59,12 @@ def find_audio(argument: PathLike) -> list[tuple[str, Source]]:
     if name.startswith("scp:") and not path.exists():
         script = name.removeprefix("scp:")
         found = _anchored(read_wav_scp(script), Path(script).parent)
+    elif name.startswith("segments:") and path.name.endswith("wav.scp") and not path.exists():
+        directory = Path(name.removeprefix("segments:")).parent
+        found = _anchored(read_sources(directory), directory)
     elif name and path.is_dir() and kaldi.is_data_dir(path):
+        is_cut = (path / "segments").exists() or (path / "utt2channel").exists()
+        _refuse_commands(path, f"{'segments:' if is_cut else ''}{path / 'wav.scp'}")
         found = _anchored(read_sources(path), path)
     elif name and path.is_dir():
         files = (f"{name.rstrip('/')}/{file}" for file in audio_files(path))
@@ -51,6 +78,16 @@ def find_audio(argument: PathLike) -> list[tuple[str, Source]]:
     if not found:
         raise PylidError(f"{name}: names no audio; give a path a line")
     return found
+
+
+def _refuse_commands(directory: Path, argument: str) -> None:
+    """A folder may be anyone's upload, and whoever names it need not know that it holds a wav.scp."""
+    script = directory / "wav.scp"
+    if commands := [key for key, source in read_wav_scp(script).items() if source.is_command]:
+        raise PylidError(
+            f"{script}: {commands[0][:80]!r} is a command, and naming a folder runs none; "
+            f"if you trust that file, give {shlex.quote(argument)} in the folder's place"
+        )
 
 
 def _anchored(sources: dict[str, Source], directory: Path) -> list[tuple[str, Source]]:

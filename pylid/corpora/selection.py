@@ -2,17 +2,21 @@
 
 import hashlib
 import heapq
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from pylid.corpora.checks import FEW_CLIPS
+from pylid.corpora.clips import Clip
 from pylid.corpora.layouts import Item
+from pylid.corpora.splits import Group, draw
 from pylid.errors import PylidError
 from pylid.io.audio import read_native
 from pylid.progress import log, progress
 
 PRECEDENCE = ("", "train", "dev", "test")  # a speaker in several stays in the last
 TENTHS = ("test", "dev", *["train"] * 8)
+FAIR_PART, ENOUGH_CLIPS = 0.75, 100  # a split is poor with less than both: that part of its share, and these
 # Under a cap speakers take turns. Held-out ones keep theirs long enough for a 30 s trial.
 TURN_SECONDS = {"train": 0.001, "dev": 45.0, "test": 45.0}
 
@@ -31,17 +35,56 @@ def settle_splits(items: Sequence[Item]) -> list[Item]:
     homes: dict[str, str] = {}
     for clip in (item.clip for item in items if item.clip.speaker):
         homes[clip.speaker] = max(homes.get(clip.speaker, ""), clip.split, key=PRECEDENCE.index)
+    drawn = _draw_speakers([item.clip for item in items if not item.clip.split], homes)
     settled = []
     for item in items:
         home = homes.get(item.clip.speaker, item.clip.split)
         if not item.clip.split:
-            split = home or split_by_name(item.clip.speaker)
+            split = home or drawn[item.clip.speaker]
             settled.append(replace(item, clip=replace(item.clip, split=split)))
         elif item.clip.split == home:
             settled.append(item)
     if overlap := len(items) - len(settled):
         log(f"Left out {overlap} clips whose speakers are also in the dev or test set")
     return settled
+
+
+def _draw_speakers(clips: Sequence[Clip], homes: Mapping[str, str]) -> dict[str, str]:
+    """The split of each speaker: by name, but by amount in a language to which names deal poor splits."""
+    groups: dict[str, Group] = {}
+    for clip in clips:
+        split = homes.get(clip.speaker) or split_by_name(clip.speaker)
+        groups.setdefault(clip.speaker, Group(Counter(), split)).seconds[clip.language] += 1  # length unknown
+    totals = Counter(clip.language for clip in clips)
+    dealt = Counter((clip.language, groups[clip.speaker].split) for clip in clips)
+    poor = {
+        language
+        for language, total in totals.items()
+        for split in TENTHS
+        if dealt[language, split] < min(FAIR_PART * total * TENTHS.count(split) / len(TENTHS), ENOUGH_CLIPS)
+    }
+    free = [
+        groups[speaker]
+        for speaker in sorted(groups, key=_lot)
+        if not homes.get(speaker) and groups[speaker].seconds.keys() <= poor
+    ]
+    for group in free:
+        group.split = "train"
+    targets = {language: totals[language] / len(TENTHS) for language in poor}
+    draw(free, "test", targets, reserved=poor)
+    draw([group for group in free if group.split == "train"], "dev", targets, reserved=set())
+    return {speaker: group.split for speaker, group in groups.items()}
+
+
+def thin_splits(clips: Sequence[Clip]) -> list[str]:
+    """Remarks on languages with hardly any dev or test clips."""
+    counts = Counter((clip.split, clip.language) for clip in clips)
+    trained = sorted(language for split, language in counts if split == "train")
+    remarks = []
+    for split in ("dev", "test"):
+        if thin := [f"{name} ({counts[split, name]})" for name in trained if counts[split, name] < FEW_CLIPS]:
+            remarks.append(f"note: {split} has few clips of {', '.join(thin)}; its figures may mean little")
+    return remarks
 
 
 def cap_hours(items: Sequence[Item], hours: Mapping[str, float | None]) -> list[Item]:

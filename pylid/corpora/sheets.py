@@ -1,31 +1,30 @@
-"""Rows of a table that was saved by a spreadsheet or typed by hand."""
+"""The cells of a list: text that a spreadsheet saved or someone typed, a workbook, or JSON lines."""
 
 import csv
+import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
+from pylid.corpora.columns import MAY_BE_HEADER, header_columns
 from pylid.errors import PylidError
 from pylid.files import PathLike
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 DELIMITERS = "\t;,"
 MAX_MEGABYTES = 500
-MAX_TITLE_LINES = 50
-NOT_TEXT = re.compile("[\0\udc80-\udcff]")
-# The columns in the order of a written list: each one's own name, then the names that stand in for it.
-HEADINGS = {
-    "path": ("path", "file", "filename", "filepath", "audiopath", "audiofile", "audio"),
-    "language": ("language", "lang", "locale", "label"),
-    "speaker": ("speaker", "speakerid", "spk", "clientid"),
-    "split": ("split", "set", "subset", "partition"),
-    "source": ("source",),
-    "channel": ("channel",),
-    "start": ("start", "starttime"),
-    "end": ("end", "endtime"),
-    "condition": ("condition",),
-    "text": ("text", "sentence", "transcript", "transcription"),
-}
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+JSON_ENDINGS = (".jsonl", ".ndjson", ".json")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    place: str  # what messages put before a row's number
+    rows: list[Row]
+    delimiter: str = ""
+    name: str = ""
+    is_hidden: bool = False
 
 
 def read_lines(path: PathLike) -> list[str]:
@@ -35,43 +34,62 @@ def read_lines(path: PathLike) -> list[str]:
         lines = list(file)
     for number, line in enumerate(lines, 1):
         if NOT_TEXT.search(line):
-            raise PylidError(f'{path}, line {number}: is not UTF-8 text; save the list as "CSV UTF-8"')
+            raise PylidError(
+                f'{path}, line {number}: is not UTF-8 text; save the list as "CSV UTF-8" or as .xlsx'
+            )
     return lines
 
 
-def read_rows(path: PathLike, lines: list[str]) -> Iterator[tuple[int, dict[str, str]]] | None:
-    """Each row's line number and its cells by column, or None if no header names a `path` column."""
+def is_json(path: PathLike, lines: list[str]) -> bool:
+    first = next((line for line in lines if line.strip()), "")
+    return str(path).lower().endswith(JSON_ENDINGS) or bool(re.match(r'\s*\{\s*"', first))
+
+
+def json_records(path: PathLike, lines: list[str]) -> Iterator[tuple[int, tuple[str, ...], list[object]]]:
+    """Each line's number, keys and values. Numbers stay as they are written, and a key may come twice."""
+    decoder = json.JSONDecoder(object_pairs_hook=tuple, parse_float=str, parse_int=str, parse_constant=str)
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            pairs = decoder.decode(line)
+        except (ValueError, RecursionError):
+            pairs = None
+        if not isinstance(pairs, tuple):
+            raise PylidError(
+                f"{path}, line {number}: is no JSON object; write one whole object a line, such as "
+                '{"path": "a.wav", "language": "de"}'
+            )
+        yield number, tuple(key for key, _ in pairs), [value for _, value in pairs]
+
+
+def text_sheet(path: PathLike, lines: list[str]) -> Sheet | None:
+    """The lines, parted as their header is. None if no line names a `path` column."""
     found = _find_header(lines)
     if found is None:
         return None
-    index, delimiter, header = found
-    columns = _columns(header)
-    for column, position in columns.items():
-        if header.count(header[position]) > 1:
-            raise PylidError(f"{path}, line {index + 1}: has two {column} columns; keep one")
-    rows = _split(path, lines, index + 1, delimiter, columns.get("text"))
-    return _named_cells(path, rows, header, columns, delimiter)
+    index, delimiter, text_column = found
+    try:
+        above = _split(path, lines[:index], 1, delimiter, text_column)
+    except PylidError:  # a title need not follow CSV's rules
+        above = [(number, _cells(line, delimiter)) for number, line in enumerate(lines[:index], 1)]
+    header = index + 1, _cells(lines[index], delimiter)
+    below = _split(path, lines[index + 1 :], index + 2, delimiter, text_column)
+    return Sheet(f"{path}, line", [*above, header, *below], delimiter)
 
 
-def _heading(cell: str) -> str:
-    return re.sub(r"[\W_]", "", cell).lower()
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
 
 
-def _columns(header: list[str]) -> dict[str, int]:
-    present = {column: [name for name in names if name in header] for column, names in HEADINGS.items()}
-    return {column: header.index(names[0]) for column, names in present.items() if names}
-
-
-def _find_header(lines: list[str]) -> tuple[int, str, list[str]] | None:
-    """The first line that names the most columns; a title above it may name one by chance."""
+def _find_header(lines: list[str]) -> tuple[int, str, int | None] | None:
+    """The first line that names the most columns, its delimiter, and the position of its text column."""
     best, most = None, 0
-    for index, line in enumerate(lines[:MAX_TITLE_LINES]):
-        for delimiter in DELIMITERS:
-            cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
-            header = [_heading(cell) for cell in cells]
-            columns = _columns(header)
-            if "path" in columns and len(columns) > most:
-                best, most = (index, delimiter, header), len(columns)
+    for index, line in enumerate(lines):
+        for delimiter in DELIMITERS if MAY_BE_HEADER.search(line) else "":
+            columns = header_columns(_cells(line, delimiter))
+            if len(columns) > most:
+                best, most = (index, delimiter, columns.get("text")), len(columns)
     return best
 
 
@@ -85,10 +103,11 @@ def _looks_quoted(rows: list[Row], text_column: int | None) -> bool:
 
 def _split(
     path: PathLike, lines: list[str], first: int, delimiter: str, text_column: int | None
-) -> Iterable[Row]:
+) -> list[Row]:
+    """The rows of some lines, of which the first has the number `first`."""
     if delimiter != "\t":
-        return _quoted_rows(path, lines, first, delimiter)
-    plain = [(number, line.split("\t")) for number, line in enumerate(lines[first:], first + 1)]
+        return list(_quoted_rows(path, lines, first, delimiter))
+    plain = [(number, line.split("\t")) for number, line in enumerate(lines, first)]
     if not _looks_quoted(plain, text_column):
         return plain
     try:
@@ -99,33 +118,13 @@ def _split(
 
 
 def _quoted_rows(path: PathLike, lines: list[str], first: int, delimiter: str) -> Iterator[Row]:
-    reader = csv.reader(lines[first:], delimiter=delimiter, skipinitialspace=True, strict=True)
-    number = first + 1
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = first
     try:
         for cells in reader:
             yield number, cells
-            number = first + reader.line_num + 1
+            number = first + reader.line_num
     except csv.Error:
         raise PylidError(
             f'{path}, line {number}: a quoted cell does not end at its closing quote; write a " in it as ""'
         ) from None
-
-
-def _named_cells(
-    path: PathLike, rows: Iterable[Row], header: list[str], columns: dict[str, int], delimiter: str
-) -> Iterator[tuple[int, dict[str, str]]]:
-    for number, raw in rows:
-        cells = [cell.strip() for cell in raw] + [""] * (len(header) - len(raw))
-        if not any(cells) or (cells[0].startswith("# ") and not any(cells[1:])):
-            continue
-        if any(cells[len(header) :]):
-            raise PylidError(
-                f"{path}, line {number}: has {len(cells)} cells and the header has {len(header)}; "
-                f"put quotes around a cell that holds {delimiter!r}"
-            )
-        row = {column: cells[position] for column, position in columns.items()}
-        if row["path"].lower() in HEADINGS["path"] and list(map(_heading, raw)) == header:
-            continue  # lists that were joined repeat their header
-        if delimiter == ";":  # where semicolons part the cells, the decimal mark is a comma
-            row |= {time: row[time].replace(",", ".") for time in ("start", "end") if time in row}
-        yield number, row

@@ -6,7 +6,15 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pylid.corpora.clips import Clip
-from pylid.corpora.layouts import Item, Wanted, children, find_folders, malformed, numbered_lines
+from pylid.corpora.layouts import (
+    Item,
+    Wanted,
+    children,
+    find_folders,
+    language_label,
+    malformed,
+    numbered_lines,
+)
 from pylid.corpora.sampa import to_ipa
 from pylid.corpora.selection import split_by_name
 from pylid.files import write_lines
@@ -27,7 +35,7 @@ def read(folder: Path, wanted: Wanted) -> Iterator[Item]:
     for session in progress(sessions, "sessions", len(sessions)):
         files = children(session)
         for name in filter(None, map(SENTENCE.fullmatch, files)):
-            if name["language"] in wanted:
+            if language_label(name["language"]) in wanted:
                 yield _item(name, files, listed.get(f"{name['database']}tst{name['language']}.ses"))
 
 
@@ -68,7 +76,8 @@ def _item(name: re.Match[str], files: dict[str, Path], test_sessions: set[str] |
     else:  # the corpus has no dev set; Timoshenko's too is a tenth of the training data
         split = "dev" if split_by_name(speaker) == "dev" else "train"
     text = spoken_words(label.get("LBO", ""))
-    clip = Clip(Source(str(audio)), language, speaker, split, text, NETWORKS.get(database[0], "speechdat"))
+    origin = NETWORKS.get(database[0], "speechdat")
+    clip = Clip(Source(str(audio)), language_label(language), speaker, split, text, origin)
     return Item(clip, audio.stat().st_size / BYTES_A_SECOND)
 
 

@@ -4,10 +4,13 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain, pairwise
 
+from pylid.corpora import leaks
 from pylid.corpora.entries import Entry, group_by
 
 SEED = b"pylid"
+LOPSIDED = 2.5  # times more or less than the share that was asked for
 
 
 def _speaker(entry: Entry) -> str:
@@ -28,10 +31,10 @@ UNITS = (_speaker, _recording, _clip)
 
 @dataclass(slots=True)
 class Group:
-    """Entries that stay in one split."""
+    """Clips that stay in one split."""
 
-    entries: list[Entry]
     seconds: dict[str, float]  # by language
+    split: str = "train"
 
 
 def draw_splits(entries: list[Entry], dev_share: float, test_share: float) -> list[str]:
@@ -58,15 +61,24 @@ def draw_splits(entries: list[Entry], dev_share: float, test_share: float) -> li
                 break
             targets = {language: share * totals[language] for language in lacking}
             reserved = wanted["dev"] if split == "test" else set()
-            _draw(_groups(entries, unit, lacking), split, targets, reserved)
-            served = lacking & _languages(entries, split)
-            lacking = lacking - served
-            if served and unit is not _speaker:
-                notes.append(
-                    f"too few speakers in {_named(served, trained)}: {split} shares a speaker with train, "
-                    "so its scores will flatter; add speakers"
-                )
+            members = _members(entries, unit, lacking)
+            groups = [Group(_seconds(own)) for own in members]
+            draw(groups, split, targets, reserved)
+            for own, group in zip(members, groups, strict=True):
+                for entry in own:
+                    entry.split = group.split
+            lacking = lacking - _languages(entries, split)
+        drawn = _seconds([entry for entry in entries if entry.split == split])
+        shares = {name: drawn[name] / totals[name] for name in sorted(wanted[split]) if totals[name]}
+        if odd := [f"{got:.0%} of {name}" for name, got in shares.items() if _is_lopsided(got, share)]:
+            notes.append(
+                f"{split} got {', '.join(odd)}, since speakers and their audio stay whole; add speakers"
+            )
     return notes
+
+
+def _is_lopsided(got: float, share: float) -> bool:
+    return not share / LOPSIDED <= got <= share * LOPSIDED
 
 
 def _named(languages: set[str], trained: set[str]) -> str:
@@ -85,10 +97,14 @@ def _seconds(entries: list[Entry]) -> dict[str, float]:
     return seconds
 
 
-def _groups(entries: list[Entry], unit: Callable[[Entry], str], languages: set[str]) -> list[Group]:
-    """Train's entries by unit, shuffled. Units that hold the same audio are joined."""
-    training = [e for e in entries if e.split == "train" and (unit is _speaker or e.language in languages)]
-    parents = {unit(entry): unit(entry) for entry in training}
+def _members(entries: list[Entry], unit: Callable[[Entry], str], languages: set[str]) -> list[list[Entry]]:
+    """Train's entries by unit, shuffled. Units that share any audio are joined."""
+    training = [entry for entry in entries if entry.split == "train"]
+
+    def unit_of(entry: Entry) -> str:
+        return unit(entry) if unit is _speaker or entry.language in languages else entry.key
+
+    parents = {unit_of(entry): unit_of(entry) for entry in training}
 
     def root(name: str) -> str:
         while parents[name] != name:
@@ -96,21 +112,18 @@ def _groups(entries: list[Entry], unit: Callable[[Entry], str], languages: set[s
             name = parents[name]
         return name
 
-    holders: dict[str, str] = {}
-    for entry in training:
-        if not entry.finding.is_silent:
-            first_holder = holders.setdefault(entry.finding.checksum, unit(entry))
-            parents[root(unit(entry))] = root(first_holder)
-    joined = group_by(training, lambda entry: root(unit(entry))).values()
+    for one, other in chain(*map(pairwise, leaks.copies(training)), leaks.overlaps(training)):
+        parents[root(unit_of(other))] = root(unit_of(one))
+    joined = group_by(training, lambda entry: root(unit_of(entry))).values()
 
     def lot(own: list[Entry]) -> bytes:
         name = own[0].speaker if unit is _speaker else own[0].key
         return hashlib.sha1(SEED + name.encode()).digest()
 
-    return [Group(own, _seconds(own)) for own in sorted(joined, key=lot)]
+    return sorted(joined, key=lot)
 
 
-def _draw(groups: list[Group], split: str, targets: dict[str, float], reserved: set[str]) -> None:
+def draw(groups: list[Group], split: str, targets: dict[str, float], reserved: set[str]) -> None:
     """Move groups to `split` until each language is near its target of seconds.
 
     Train keeps a group of every language, and a second, if it has three, of those `reserved` for dev.
@@ -120,11 +133,10 @@ def _draw(groups: list[Group], split: str, targets: dict[str, float], reserved: 
     drawn = dict.fromkeys(targets, 0.0)
 
     def can_move(group: Group) -> bool:
-        return group.entries[0].split == "train" and all(left[lang] > kept[lang] for lang in group.seconds)
+        return group.split == "train" and all(left[lang] > kept[lang] for lang in group.seconds)
 
     def move(group: Group) -> None:
-        for entry in group.entries:
-            entry.split = split
+        group.split = split
         for language, seconds in group.seconds.items():
             left[language] -= 1
             drawn[language] = drawn.get(language, 0.0) + seconds

@@ -145,6 +145,9 @@ class Script(Mapping[str, np.ndarray]):
         except (OSError, ValueError) as error:
             raise PylidError(f"{self._place}, entry {key}: {describe(error)}") from None
 
+    def is_command(self, key: str) -> bool:
+        return bool(re.search(r"\|\s*(\[.*\])?$", self._locations.get(key, "")))
+
     def _read(self, location: str) -> np.ndarray:
         path, offset = split_offset(location)
         if not offset:

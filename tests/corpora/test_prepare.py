@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import combinations
 
 import pytest
 from hypothesis import given
@@ -39,7 +40,7 @@ def speakers(entries, split, language="de"):
 def test_speakers_are_shared_out(count, expected):
     entries, notes = run(corpus(count))
     assert [len(speakers(entries, split)) for split in ("train", "dev", "test")] == expected
-    assert "too few" not in notes
+    assert "too few speakers" not in notes
 
 
 def test_a_talkative_speaker_does_not_fill_dev_alone():
@@ -138,3 +139,55 @@ def test_what_is_only_remarked_on():
     _, notes = run(found)
     for remark in ("speakers are unknown for 24 clips", "source coincides with language in de", "silence"):
         assert remark in notes
+
+
+WINDOWS = st.tuples(
+    st.integers(0, 5), st.integers(0, 60), st.sampled_from([1, 2, 16]), st.sampled_from([None, 0, 1])
+)
+
+
+@given(
+    st.lists(st.tuples(WINDOWS, st.sampled_from(["de", "en"]), st.integers(0, 30)), max_size=60),
+    st.booleans(),
+)
+def test_drawn_splits_never_share_audio(rows, has_speakers):
+    found = corpus(3) if has_speakers else corpus(1, clips=3)
+    for (file, start, length, channel), language, speaker in rows:
+        source = Source(f"/{file}.wav", False, start / 2, start / 2 + length, channel)
+        found.append((Clip(source, language, f"s{speaker}" * has_speakers), Finding(length, str(source))))
+    entries, _ = run(found, min_train_seconds=0.1)
+    segments = [entry for entry in entries if entry.clip.source.is_segment]
+    for one, other in combinations(segments, 2):
+        a, b = one.clip.source, other.clip.source
+        if one.split != other.split and a.location == b.location and {a.channel, b.channel} != {0, 1}:
+            shared = min(a.end, b.end) - max(a.start, b.start)
+            assert shared <= 1 and shared < min(a.end - a.start, b.end - b.start) / 2
+
+
+def sliding(language, step, path=None):
+    sources = [Source(path or f"/{language}.wav", False, n * step, n * step + 8) for n in range(10)]
+    return [(Clip(each, language, f"{language}{each.start}"), Finding(8, str(each))) for each in sources]
+
+
+def test_a_chain_of_overlaps_is_refused_but_padding_is_not():
+    with pytest.raises(PylidError, match="the segments of de, es overlap"):
+        run(sliding("de", 1) + sliding("es", 1))
+    assert {entry.split for entry in run(sliding("de", 7.5) + sliding("es", 7.5))[0]} == {
+        "train",
+        "dev",
+        "test",
+    }
+
+
+def test_a_link_is_the_same_recording(tmp_path):
+    (tmp_path / "link.wav").symlink_to("/call.wav")
+    linked = Clip(Source(str(tmp_path / "link.wav"), False, 5, 15), "de", "new", "test"), Finding(10, "x")
+    with pytest.raises(PylidError, match="the same audio is in two splits"):
+        run([*GIVEN, segment(0, 10, "train"), linked])
+
+
+def test_useless_draws_are_remarked_on():
+    assert "its figures" not in run(corpus())[1]
+    talkative = [clip(f"long{n}", "fr", "one") for n in range(96)] + corpus(2, 2, ["fr"])
+    notes = run(corpus() + talkative)[1]
+    assert "test got 2% of fr" in notes and "test has too few clips of fr (2)" in notes

@@ -92,7 +92,7 @@ def test_any_rows_are_read_or_refused(tmp_path_factory, rows):
         (CLEAN + "c,d.wav,de,x,dev", "line 4: has 5 cells"),
         (CLEAN + '"c.wav,de,x,dev\nd.wav,de,x,dev', "line 4: a quoted cell"),
         ("path,language,Language\na.wav,de,en", "two language columns"),
-        ("path,language,start,end\na.wav,de,0:05,0:09", "line 2: '0:05' to '0:09' is no segment"),
+        ("path,language,start,end\na.wav,de,0:05,0:09", "line 2: start '0:05' is no time"),
     ],
 )
 def test_faults_name_the_line(tmp_path, content, cause):
@@ -170,9 +170,9 @@ def test_kaldi_paths_and_commands_work_from_anywhere(tmp_path, monkeypatch):
         (recipe / "data" / name / "wav.scp").write_text("a audio/a.wav\nb cat audio/a.wav |\n")
         (recipe / "data" / name / "utt2lang").write_text("a de\nb en\n")
     monkeypatch.chdir(recipe)
-    clips = read_corpus("data")
+    clips = read_corpus("data", run_commands=True)
     monkeypatch.chdir(tmp_path)
-    assert read_corpus("my recipe/data") == clips
+    assert read_corpus("my recipe/data", run_commands=True) == clips
     assert [clip.split for clip in clips[::2]] == ["test", "lre03", "train"]
     assert [len(read_audio(clip.source, 8000)) for clip in clips] == [80] * 6
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pylid.corpora.clips import Clip
-from pylid.corpora.layouts import Item
-from pylid.corpora.selection import cap_hours, settle_splits, split_by_name
+from pylid.corpora.layouts import Item, language_label
+from pylid.corpora.selection import cap_hours, settle_splits, split_by_name, thin_splits
 from pylid.io.audio import Source
 from tests.corpora.mock_layouts import put_audio
 
@@ -57,3 +57,41 @@ def test_lengths_that_are_not_stated_are_measured(tmp_path):
 def test_an_unreadable_clip_stays_for_stage_0_to_report(tmp_path):
     items = [item(tmp_path / "lost.mp3", "a", "train", None)]
     assert cap_hours(items, {"train": 1}) == items
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_small_corpus_gets_its_tenths_whatever_the_speakers_are_called(seed):
+    sizes = [40, 20, 10, *[2] * 15]
+    items = [item(f"{who}-{n}", f"{seed}-{who}", "") for who, size in enumerate(sizes) for n in range(size)]
+    settled = settle_splits(items)
+    counts = Counter(one.clip.split for one in settled)
+    assert min(counts["dev"], counts["test"]) >= 8 and counts["train"] >= 60
+    assert settle_splits(items[::-1]) == settled[::-1]
+
+
+def test_a_large_corpus_is_split_by_name_alone():
+    settled = settle_splits([item(n, f"speaker{n}", "") for n in range(2000)])
+    assert all(one.clip.split == split_by_name(one.clip.speaker) for one in settled)
+    assert not thin_splits([one.clip for one in settled])
+
+
+def test_splits_that_stay_poor_are_remarked_on():
+    items = [item(n, speaker, "") for n, speaker in enumerate("a" * 97 + "bbc")]
+    remarks = thin_splits([one.clip for one in settle_splits(items)])
+    assert [remark.split()[1] for remark in remarks] == ["dev", "test"]
+
+
+@pytest.mark.parametrize(
+    ("label", "locales"),
+    [
+        ("tl", "tl fil_ph"),
+        ("no", "no nb_no nb-NO"),
+        ("nn", "nn nn-NO"),
+        ("zh", "zh zh-CN zh-TW cmn_hans_cn"),
+        ("yue", "yue zh-HK zh_hant_hk yue_hant_hk"),
+        ("he", "iw he_il"),
+        ("jv", "jw jv_id"),
+    ],
+)
+def test_a_language_has_one_label_in_every_corpus(label, locales):
+    assert set(map(language_label, locales.split())) == {label}
