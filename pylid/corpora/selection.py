@@ -50,11 +50,14 @@ def settle_splits(items: Sequence[Item]) -> list[Item]:
 
 
 def _draw_speakers(clips: Sequence[Clip], homes: Mapping[str, str]) -> dict[str, str]:
-    """The split of each speaker: by name, but by amount in a language to which names deal poor splits."""
+    """The split of each speaker: by name, but by amount in a language to which names deal poor splits.
+
+    Lengths are not known yet, so a clip counts as a second.
+    """
     groups: dict[str, Group] = {}
     for clip in clips:
         split = homes.get(clip.speaker) or split_by_name(clip.speaker)
-        groups.setdefault(clip.speaker, Group(Counter(), split)).seconds[clip.language] += 1  # length unknown
+        groups.setdefault(clip.speaker, Group(defaultdict(float), split)).seconds[clip.language] += 1
     totals = Counter(clip.language for clip in clips)
     dealt = Counter((clip.language, groups[clip.speaker].split) for clip in clips)
     poor = {

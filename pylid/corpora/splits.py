@@ -11,6 +11,7 @@ from pylid.corpora.entries import Entry, group_by
 
 SEED = b"pylid"
 LOPSIDED = 2.5  # times more or less than the share that was asked for
+BULK = 0.75
 
 
 def _speaker(entry: Entry) -> str:
@@ -130,6 +131,7 @@ def draw(groups: list[Group], split: str, targets: dict[str, float], reserved: s
     """
     left = Counter(language for group in groups for language in group.seconds)
     kept = {language: 2 if language in reserved and left[language] > 2 else 1 for language in left}
+    totals = {language: sum(group.seconds.get(language, 0) for group in groups) for language in left}
     drawn = dict.fromkeys(targets, 0.0)
 
     def can_move(group: Group) -> bool:
@@ -156,6 +158,8 @@ def draw(groups: list[Group], split: str, targets: dict[str, float], reserved: s
     for group in sorted(groups, key=is_large):
         if can_move(group) and gain(group) > 0:
             move(group)
+    # A language that got nothing takes the group that fits best, but never the bulk of one's speech.
+    spare = [g for g in groups if all(seconds <= BULK * totals[lang] for lang, seconds in g.seconds.items())]
     for language in sorted(targets):
-        if not drawn[language] and (movable := [g for g in groups if language in g.seconds and can_move(g)]):
+        if not drawn[language] and (movable := [g for g in spare if language in g.seconds and can_move(g)]):
             move(max(movable, key=gain))
