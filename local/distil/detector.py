@@ -23,12 +23,12 @@ from pylid.frontend.speech import HOP
 from pylid.nets.convnet import STRIDE
 from pylid.rates import RATE
 
-WIDTH, HIDDEN = 128, 256
-DILATIONS = 1, 1, 1, 2, 2, 3
+WIDTH, HIDDEN = 128, 192
+DILATIONS = 1, 1, 2, 2, 3
 ROWS, ROW_FRAMES = 16, 1024
 LEARNING_RATE = 4e-3
 THRESHOLD, EVIDENCE = -0.5, 60.0  # chosen on dev speech, and on sounds that training never used
-SYNTHETIC_SOUNDS = 1000  # of each kind
+SYNTHETIC_SOUNDS = 800  # of each kind
 
 Labelled = tuple[np.ndarray, np.ndarray]  # samples, and for each of them whether it is speech
 
@@ -57,10 +57,13 @@ class Scenes:
             *pool("espeak", synthetic.synthesiser_speech, True),
             *pool("formants", synthetic.formant_speech, True),
             *pool("whispers", lambda random: synthetic.whispering(piece(random), random), True)[::3],
+            *pool("revoiced", lambda random: synthetic.revoiced_speech(piece(random), random), True),
         ]
         self.singing = pool("singing", lambda random: synthetic.singing(piece(random), random))
+        self.songs, self.calls = read_pools([work / "songs"]), read_pools([work / "calls"])
+        self.cries = pool("cries", synthetic.cries)
         self.others = [
-            *pool("cries", synthetic.cries),
+            *pool("solos", synthetic.solo),
             *pool("tones", synthetic.tones),
             *pool("machines", synthetic.machine),
         ]
@@ -72,27 +75,26 @@ class Scenes:
     def _row(self, random: Generator) -> tuple[np.ndarray, np.ndarray]:
         parts, length = list[Labelled](), ROW_FRAMES * HOP
         while sum(len(samples) for samples, _ in parts) < length:
-            draw = random.random()
-            if draw < 0.17:
-                silence = np.zeros(int(random.choice([0.3, 2]) * random.random() * RATE) + 1, np.float32)
-                parts.append((silence, silence))
-                continue
-            samples, labels = self._speech(random) if draw < 0.58 else self._other(random)
-            parts.append((samples * np.float32(decibels(random.uniform(-12, 12))), labels))
+            samples, labels = self._speech(random) if random.random() < 0.5 else self._other(random)
+            samples, labels = samples[:length], labels[:length]
+            is_alone = random.random() < (0.6 if len(samples) < RATE else 0.15)  # as a clip is
+            pauses = random.integers(RATE, size=2) if is_alone else (0, random.choice([0, 0, RATE // 5]))
+            gain = np.float32(decibels(random.uniform(-12, 12)))
+            parts.append((np.pad(samples * gain, pauses), np.pad(labels, pauses)))
         samples, labels = (np.concatenate(part)[:length] for part in zip(*parts, strict=True))
         if random.random() < 0.3:
             samples = samples + at_level(
                 conditions.coloured_noise(length, random), decibels(random.uniform(-55, -20))
             )
-        mel = log_mel(conditions.through_a_codec(samples, random, 0.1) * np.float32(0.02), 0.0)
+        mel = log_mel(conditions.through_a_codec(samples, random, 0.05) * np.float32(0.02), 0.0)
         mel += conditions.handset_log_gains(random)
         against_local_level(mel)
         return mel, labels[HOP // 2 :: HOP]
 
     def _speech(self, random: Generator) -> Labelled:
-        clips = self.synthetic_speech if random.random() < 0.1 else self.clips
+        clips = self.synthetic_speech if random.random() < 0.15 else self.clips
         both = clips[random.integers(len(clips))]
-        seconds = random.uniform(0.35, 1) if random.random() < 0.3 else random.uniform(2, 8)
+        seconds = random.uniform(0.35, 1) if random.random() < 0.35 else random.uniform(1.5, 6)
         start = random.integers(max(len(both) - int(seconds * RATE), 0) + 1)
         samples, labels = both[start : start + int(seconds * RATE)].T.astype(np.float32)
         if random.random() < 0.4:
@@ -115,14 +117,20 @@ class Scenes:
         return samples, labels
 
     def _other(self, random: Generator, length: int = 0) -> Labelled:
-        length = length or int(random.uniform(0.5, 6) * RATE)
+        length = length or int(random.uniform(0.5, 5) * RATE)
         factor, draw = np.exp(random.uniform(-0.45, 0.45)) if random.random() < 0.6 else 1.0, random.random()
         needed = int(length * factor) + 2
-        if draw < 0.33:
+        if draw < 0.24:
             sound = self.backgrounds.music(needed, random)
-        elif draw < 0.68:
+        elif draw < 0.32:
+            sound = conditions.draw_sound(self.songs, needed, random)
+        elif draw < 0.46:
             sound = self.backgrounds.noise(needed, random)
-        elif draw < 0.88:
+        elif draw < 0.62:
+            sound = conditions.draw_sound(self.calls, needed, random)
+        elif draw < 0.72:
+            sound = conditions.draw_sound(self.cries, needed, random)
+        elif draw < 0.84:
             sound = conditions.draw_sound(self.others, needed, random)
         else:
             sound, factor = at_level(conditions.draw_sound(self.singing, length, random), 1), 1.0
@@ -135,6 +143,8 @@ class Scenes:
 
 
 def _faster(samples: np.ndarray, factor: float) -> np.ndarray:
+    if factor == 1:
+        return samples
     places = np.arange(0, len(samples), factor)
     return np.interp(places, np.arange(len(samples)), samples).astype(np.float32)
 

@@ -58,20 +58,67 @@ def _spectra(samples: np.ndarray) -> np.ndarray:
     return stft(samples, nperseg=FRAME, noverlap=OVERLAP)[2]
 
 
+def _regrain(speech: np.ndarray, pitch: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    """These frames of the speech at another pitch, by overlapping and adding its own periods."""
+    hop, reach = FRAME - OVERLAP, 48
+    speech, out = np.pad(speech, 2 * FRAME), np.zeros(len(pitch) + 2 * reach)
+    pulses = lfilter(np.hanning(9), [1], speech)
+    pulses *= np.sign((pulses**3).sum())
+    window, at = np.hanning(2 * reach), 0.0
+    while at < min(len(pitch), len(frames) * hop):
+        near = frames[int(at) // hop] * hop + 2 * FRAME
+        pulse = near - 44 + pulses[near - 40 : near + 40].argmax()
+        grain = speech[pulse - reach : pulse + reach]
+        if np.square(np.diff(grain)).sum() > 1.5 * np.square(grain).sum():  # a hiss has no periods
+            grain = speech[near + int(at) % hop :][: 2 * reach]
+        out[int(at) : int(at) + 2 * reach] += grain * window
+        at += RATE / pitch[int(at)]
+    return out[: int(at)]
+
+
+def _revoice(speech: np.ndarray, pitch: np.ndarray, frames: np.ndarray, random: Generator) -> np.ndarray:
+    if random.random() < 0.5:
+        return _regrain(speech, pitch, frames)
+    breath = random.uniform(0.02, 0.25) * random.standard_normal(len(pitch))
+    return _vocode(speech, _buzz(pitch) + breath, frames)
+
+
+def _tune(length: int, random: Generator) -> np.ndarray:
+    """Ratios of pitch: notes of a scale, with glides and vibrato."""
+    ends = np.cumsum(random.choice([1, 1, 2, 3], 60) * random.uniform(0.15, 0.45) * RATE)
+    steps = np.cumsum(random.choice([-2, -1, -1, 0, 0, 1, 1, 2], 60)) % 14
+    notes = np.array([0, 2, 4, 5, 7, 9, 7, 5, 4, 2, 0, -1, -3, -1])[steps]
+    glide = 1 / (RATE * random.uniform(0.01, 0.05))
+    semitones = lfilter([glide], [1, glide - 1], notes[np.searchsorted(ends, np.arange(length))])
+    vibrato = np.sin(2 * np.pi * random.uniform(4.5, 7) * np.arange(length) / RATE)
+    semitones += random.uniform(0, 1) ** 2 * vibrato + random.uniform(0.05, 0.3) * _wander(length, 8, random)
+    return 2 ** (semitones / 12)
+
+
 def singing(speech: np.ndarray, random: Generator) -> np.ndarray:
     """The speech with its vowels held, on the notes of a scale."""
-    length, loudness = 6 * RATE, np.abs(_spectra(speech))[8:40].sum(axis=0)
-    dwell = 1 + random.uniform(1.5, 6) * (loudness / np.quantile(loudness, 0.8)).clip(max=1) ** 2
+    loudness = np.abs(_spectra(speech))[8:40].sum(axis=0)
+    dwell = 1 + _log_uniform(0.8, 6, random) * (loudness / np.quantile(loudness, 0.8)).clip(max=1) ** 2
     frames = np.searchsorted(dwell.cumsum(), np.arange(int(dwell.sum())))
-    ends = np.cumsum(random.choice([1, 1, 2, 3], 40) * random.uniform(0.18, 0.45) * RATE)
-    notes = random.choice([-5, -3, 0, 2, 4, 5, 7, 9], 40)[np.searchsorted(ends, np.arange(length))]
-    glide = 1 / (RATE * random.uniform(0.01, 0.04))
-    semitones = lfilter([glide], [1, glide - 1], notes) + 0.12 * _wander(length, 8, random)
-    semitones += random.uniform(0, 0.7) * np.sin(
-        2 * np.pi * random.uniform(4.5, 7) * np.arange(length) / RATE
+    return _revoice(speech, _log_uniform(120, 420, random) * _tune(6 * RATE, random), frames, random)
+
+
+def revoiced_speech(speech: np.ndarray, random: Generator) -> np.ndarray:
+    """Made as `singing` is, but at the pace and with the intonation of speech, so the method is no clue."""
+    speech = speech[: 5 * RATE]
+    bends = random.uniform(0.08, 0.2) * _wander(len(speech), 5, random) + 0.02 * _wander(
+        len(speech), 40, random
     )
-    excite = _buzz(_log_uniform(130, 480, random) * 2 ** (semitones / 12))
-    return _vocode(speech, excite + random.uniform(0.02, 0.25) * random.standard_normal(length), frames)
+    frames = np.arange(len(speech) // (FRAME - OVERLAP))
+    return _revoice(speech, _log_uniform(90, 280, random) * np.exp(bends), frames, random)
+
+
+def solo(random: Generator) -> np.ndarray:
+    """A tune that is bowed, blown or hummed."""
+    length = 5 * RATE
+    sound = _buzz(_log_uniform(90, 700, random) * _tune(length, random))
+    sound = _resonate(sound, random.uniform(200, 3200, random.integers(1, 5)), random.uniform(0.7, 0.95))
+    return sound * (_wander(length, random.uniform(2, 8), random) + random.uniform(0.5, 2)).clip(0)
 
 
 def whispering(speech: np.ndarray, random: Generator) -> np.ndarray:
@@ -79,19 +126,31 @@ def whispering(speech: np.ndarray, random: Generator) -> np.ndarray:
 
 
 def cries(random: Generator) -> np.ndarray:
-    """A baby's or an animal's: one call again and again, high, rough and hardly articulated."""
-    pitch, seconds = _log_uniform(250, 1000, random), _log_uniform(0.12, 1.6, random)
-    formants, radius = np.sort(random.uniform(600, 3700, 3)), random.uniform(0.75, 0.94)
-    arch, roughness, parts = random.uniform(0.05, 0.5), random.uniform(0, 1) ** 2, list[np.ndarray]()
+    """A baby's or an animal's: one call again and again, high or long, rough and hardly articulated."""
+    seconds = _log_uniform(0.1, 1.8, random)
+    pitch = _log_uniform(120 if seconds > 0.7 else 280, 1000, random)
+    formants = random.uniform([400, 900, 1500], [1400, 2600, 3800])[: random.integers(2, 4)]
+    radius, arch, roughness = random.uniform(0.75, 0.95), random.uniform(0.05, 0.6), random.random() ** 2
+    skew, bend, longest_pause = (
+        _log_uniform(0.3, 1.5, random),
+        random.uniform(0.02, 0.12),
+        random.uniform(0.1, 1),
+    )
+    parts: list[np.ndarray] = []
     while sum(map(len, parts)) < 5 * RATE:
-        length = int(seconds * random.uniform(0.5, 1.5) * RATE)
-        rise = np.sin(np.pi * np.linspace(0, 1, length) ** random.uniform(0.4, 1.2)).clip(0)
-        bends = 0.06 * _wander(length, 8, random) + 0.05 * roughness * _wander(length, 300, random)
-        sound = _buzz(pitch * np.exp(arch * (rise - 0.7) + bends + random.normal(0, 0.08)))
-        sound += roughness * 0.6 * random.standard_normal(length)
+        length = int(seconds * _log_uniform(0.4, 1.6, random) * RATE)
+        rise = np.sin(np.pi * np.linspace(0, 1, length) ** (skew * random.uniform(0.8, 1.2))).clip(0)
+        bends = bend * _wander(length, 10, random) + 0.08 * roughness * _wander(length, 300, random)
+        contour = pitch * np.exp(arch * (rise - 0.7) + bends + random.normal(0, 0.08))
+        sound = _buzz(contour) + roughness * 0.8 * random.standard_normal(length)
+        sound += roughness * _buzz(contour / 2) * _wander(length, 5, random).clip(0, 1)  # the voice breaks
         closed, opened = (_resonate(sound, formants * scale, radius) for scale in (random.uniform(0.6, 1), 1))
-        swell = rise ** random.uniform(0.2, 1) * np.exp(0.3 * _wander(length, 12, random))
-        parts += [(closed * (1 - rise) + opened * rise) * swell, _pause(_log_uniform(0.03, 0.7, random))]
+        swell = rise ** random.uniform(0.2, 1.5) * np.exp(0.4 * _wander(length, 12, random))
+        parts += [(closed * (1 - rise) + opened * rise) * swell]
+        parts += [_pause(_log_uniform(0.03, longest_pause, random))]
+        if seconds > 0.4 and random.random() < 0.4:  # a gasp
+            gasp = _resonate(random.standard_normal(random.integers(600, 2000)), formants, radius)
+            parts += [random.uniform(0.05, 0.4) * gasp * np.hanning(len(gasp)), _pause(0.05)]
     return np.concatenate(parts)
 
 
@@ -114,10 +173,11 @@ def tones(random: Generator) -> np.ndarray:
 def machine(random: Generator) -> np.ndarray:
     """Noise and hum, steady, throbbing, swelling or in bursts."""
     length = 5 * RATE
-    hum = _buzz(_log_uniform(25, 400, random) * np.exp(random.uniform(0, 0.1) * _wander(length, 1, random)))
+    revving = _log_uniform(0.01, 0.4, random) * _wander(length, _log_uniform(0.5, 4, random), random)
+    hum = _buzz(_log_uniform(25, 400, random) * np.exp(revving))
     hum = _resonate(hum, random.uniform(100, 3000, 2), random.uniform(0.6, 0.95))
     noise = coloured_noise(length, random)
-    sound = noise / noise.std() + random.choice([0, _log_uniform(0.3, 10, random)]) * hum
+    sound = noise / noise.std() + (random.random() < 0.7) * _log_uniform(0.3, 10, random) * hum
     beat = np.sin(2 * np.pi * _log_uniform(0.5, 20, random) * np.arange(length) / RATE)
     swells = _wander(length, _log_uniform(1, 12, random), random)
     gains = [np.ones(length), np.exp(random.uniform(0.3, 3) * beat), np.exp(swells), swells > 0, beat > 0.99]
