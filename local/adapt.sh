@@ -10,7 +10,7 @@ set -euo pipefail
 # shellcheck source=utils/experiment.sh
 . "$PYLID_ROOT/utils/experiment.sh"
 
-own_defaults=(model= dev_share=0.33 test_share=0 mmi_iterations=4 mmi_inertia=20)
+own_defaults=(model= dev_share=0.33 test_share=0 mmi_iterations=4 mmi_inertia=20 ehmm_evaluation=same)
 read_experiment "$@"
 [[ $model && $corpus ]] || die "give --model and --corpus; see $0 --help"
 [[ ! -e $dir/exp/vad || -d $dir/exp/old ]] || die "$dir holds an experiment; choose another --dir"

@@ -18,7 +18,7 @@ ROWS = [
     {"nets", "hmm", "backend"},
     {"gmm"},
     {"io", "native", "jobs"},
-    {"additive", "files", "hashing", "options", "progress", "rates"},
+    {"additive", "arrays", "files", "hashing", "options", "progress", "rates"},
     {"errors"},
 ]
 MATHEMATICS = ("systems", "frontend", "nets", "hmm", "backend", "gmm")

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pylid.arrays import check_shapes
 from pylid.backend.metrics import Detector, balanced_weights
 from pylid.backend.posteriors import log_posteriors, top_probabilities
 
@@ -30,6 +31,11 @@ class Calibration:
     bias: np.ndarray  # (languages,)
     longest: float  # seconds; dev says nothing about how sure to be beyond
     unknown_below: float = 0.0  # the probability under which an answer may be called unknown
+
+    def __post_init__(self) -> None:
+        check_shapes(self, weights=("subscores", len(HALF_WAY_SECONDS)), bias=("languages",))
+        if not self.longest > 0:
+            raise ValueError("a calibration holds for no length of speech")
 
     def apply(self, scores: Mapping[str, np.ndarray], seconds: np.ndarray) -> np.ndarray:
         """(trials, languages) from each input's (trials, subscores, languages). No speech gives zeros."""

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pylid.arrays import check_shapes
+
 RANK = 128  # directions of the covariance that are kept for adaptation; more changed nothing
 VARIANCE_FLOOR = 0.01  # added to each variance, as a share of their mean: some units hardly ever fire
 SMALLEST_VARIANCE = 1e-8  # for a single example a language
@@ -24,6 +26,12 @@ class LinearClassifier:
     means: np.ndarray
     deviations: np.ndarray  # (dimension,)
     factors: np.ndarray  # (dimension, rank), of the correlations
+
+    def __post_init__(self) -> None:
+        rows, columns = self.weights.shape
+        check_shapes(
+            self, bias=(rows,), means=(rows, columns), deviations=(columns,), factors=(columns, "rank")
+        )
 
     def score(self, vector: np.ndarray) -> np.ndarray:
         """Each language's log-likelihood, up to a constant."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pylid.arrays import check_shapes
 from pylid.backend.calibration import DevTrials, smoothed_targets
 from pylid.backend.metrics import best_scale
 from pylid.backend.posteriors import log_posteriors
@@ -21,6 +22,12 @@ class Network:
     spread: float
     hidden: np.ndarray  # (languages + 1, nodes): the last row is the bias
     output: np.ndarray  # (nodes + 1, languages)
+
+    def __post_init__(self) -> None:
+        languages, nodes = len(self.mean), self.hidden.shape[-1]
+        check_shapes(self, mean=(languages,), hidden=(languages + 1, nodes), output=(nodes + 1, languages))
+        if not self.spread > 0:
+            raise ValueError("a network's spread is not positive")
 
     def apply(self, scores: np.ndarray) -> np.ndarray:
         """(trials, 1, languages) log posteriors from the source's (trials, subscores, languages)."""

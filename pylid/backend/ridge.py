@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pylid.arrays import check_shapes
 from pylid.backend.metrics import balanced_weights
 
 BLOCK_COLUMNS = 2048  # the examples stay in float16, and this many columns are widened at once
@@ -23,6 +24,10 @@ class Ridge:
     centre: np.ndarray
     weights: np.ndarray  # (languages, columns), in float16
     bias: np.ndarray
+
+    def __post_init__(self) -> None:
+        columns = sum(self.widths)
+        check_shapes(self, centre=(columns,), weights=("languages", columns), bias=("languages",))
 
     @functools.cached_property
     def _weights(self) -> np.ndarray:

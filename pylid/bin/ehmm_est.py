@@ -19,7 +19,12 @@ from pylid.systems.gmm import GmmSystem
 
 def add_arguments(parser: Parser) -> None:
     parser.option("--smoothing", 50.0, "frames a state that follow MODEL", type=bounded(float, 1e-3))
-    parser.option("--evaluation", "viterbi", "score by the best path, or by all", choices=("viterbi", "full"))
+    parser.option(
+        "--evaluation",
+        "viterbi",
+        "score by the best path, by all, or as MODEL does",
+        choices=("viterbi", "full", "same"),
+    )
     parser.add_argument("model", metavar="MODEL")
     parser.add_argument("model_out", metavar="MODEL_OUT")
     parser.add_argument("accs", metavar="ACCS", nargs="+")
@@ -31,7 +36,8 @@ def run(args: Namespace) -> None:
     if total.counts.shape != model.log_transitions.shape:
         raise PylidError(f"{args.accs[0]}: was gathered with another model than {args.model}; give that one")
     transitions = estimate_transitions(total.counts, model.hmms.transitions, args.smoothing)
-    store.save(args.model_out, ErgodicSystem.of(model.acoustic, transitions, args.evaluation == "viterbi"))
+    viterbi = model.viterbi if args.evaluation == "same" else args.evaluation == "viterbi"
+    store.save(args.model_out, ErgodicSystem.of(model.acoustic, transitions, viterbi))
     log(
         f"{total.frames:.0f} frames, log-likelihood {total.log_likelihood / max(total.frames, 1):.4f} a frame"
     )

@@ -14,15 +14,15 @@ from typing import Any
 
 import numpy as np
 
+from pylid.arrays import is_finite
 from pylid.errors import PylidError
 from pylid.frontend.encoder import EncoderFeatures
 from pylid.frontend.whisper_encoder import WhisperEncoder, default_layers
-from pylid.nets.layers import HEAD_SIZE
-from pylid.nets.whisper import OTHER_TOKENS, Architecture, Whisper
+from pylid.nets.whisper import Whisper
+from pylid.nets.whisper_shapes import architecture_of
 
 WEIGHTS = "model.safetensors"
 FOLDER_VARIABLE = "PYLID_PRETRAINED"  # names one more folder in which a trained model looks for its weights
-FEWEST_LANGUAGES = 99  # an English-only checkpoint has one token less
 _loading = threading.Lock()
 
 
@@ -41,6 +41,10 @@ class Encoder:
     layers: tuple[int, ...]  # from 1
     widths: tuple[int, ...]  # of the parts of a row
     wide: bool = False  # whether it takes 16 kHz, and not the telephone band
+
+    @property
+    def dimension(self) -> int:
+        return sum(self.widths)
 
     def load(self) -> EncoderFeatures:
         encoder = WhisperEncoder(
@@ -89,32 +93,23 @@ def _load(checkpoint: Checkpoint) -> Whisper:
     def read(name: str) -> np.ndarray:
         # Opened anew each time, or the mapped file would stay in memory beside its packed copy.
         with safetensors.safe_open(path, "numpy") as file:
-            return file.get_tensor(f"model.{name}").astype(np.float32, copy=False)
+            tensor = file.get_tensor(f"model.{name}")
+        if tensor.dtype.kind != "f":
+            raise ValueError(f"{name} holds {tensor.dtype}")
+        tensor = tensor.astype(np.float32, copy=False)
+        if not is_finite(tensor):
+            raise PylidError(f"{path}: {name} holds NaN, infinite or absurdly large values; copy it again")
+        return tensor
 
     try:
         with safetensors.safe_open(path, "numpy") as file:
             shapes = {name.removeprefix("model."): file.get_slice(name).get_shape() for name in file.keys()}  # noqa: SIM118
-        return Whisper(read, _architecture(shapes))
+        return Whisper(read, architecture_of(shapes))
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise PylidError(
             f"{path}: is no multilingual Whisper in float32 or float16 ({error}); "
             "give one such as openai/whisper-base"
         ) from None
-
-
-def _architecture(shapes: dict[str, list[int]]) -> Architecture:
-    width, bands, _ = shapes["encoder.conv1.weight"]
-    hidden_width, _ = shapes["encoder.layers.0.fc1.weight"]
-    languages = shapes["decoder.embed_tokens.weight"][0] - OTHER_TOKENS
-    if languages < FEWEST_LANGUAGES:
-        raise ValueError("its vocabulary lacks the languages")
-    if width % HEAD_SIZE or hidden_width % HEAD_SIZE:
-        raise ValueError(f"its widths are not multiples of {HEAD_SIZE}")
-
-    def layers(part: str) -> int:
-        return sum(name.startswith(part) and name.endswith("fc1.weight") for name in shapes)
-
-    return Architecture(bands, layers("encoder"), layers("decoder"), width, hidden_width, languages)
 
 
 def _locate(checkpoint: Checkpoint) -> Path:

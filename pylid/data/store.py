@@ -2,6 +2,8 @@
 
 The tree names each dataclass and its fields, so those names are the format. A new field needs a default
 that keeps older files' meaning; any other change needs a higher FORMAT_VERSION and a migration.
+
+Loading refuses numbers that are not finite, in any type. Each type checks its shapes in `__post_init__`.
 """
 
 import dataclasses
@@ -20,6 +22,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from pylid import __version__
+from pylid.arrays import is_finite
 from pylid.errors import PylidError
 from pylid.files import PathLike, atomic_write
 
@@ -189,18 +192,21 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
     data = _read_member(archive, name)
     header = io.BytesIO(data)
     np.lib.format.read_magic(header)
-    shape, _, dtype = np.lib.format.read_array_header_1_0(header)
-    if dtype.kind not in "fiub" or math.prod(shape) * dtype.itemsize != len(data) - header.tell():
+    shape, by_columns, dtype = np.lib.format.read_array_header_1_0(header)
+    is_plain = dtype.kind in "fiub" and dtype.isnative and not by_columns
+    if not is_plain or math.prod(shape) * dtype.itemsize != len(data) - header.tell():
         raise ValueError(f"{name} has a wrong header")
     array = np.frombuffer(data, dtype, offset=header.tell()).reshape(shape)
-    if dtype.kind == "f" and np.isnan(array).any():
-        raise ValueError(f"{name} holds NaN")
+    if not is_finite(array):
+        raise ValueError(f"{name} holds NaN, infinite or absurdly large values")
     return array
 
 
 def _decode(tree: Any, read_array: Any) -> Any:
     if isinstance(tree, list):
         return tuple(_decode(item, read_array) for item in tree)
+    if isinstance(tree, float) and not math.isfinite(tree):
+        raise ValueError(f"it holds the number {tree}")
     if not isinstance(tree, dict):
         return tree
     if "array" in tree:

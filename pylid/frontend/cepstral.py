@@ -44,6 +44,8 @@ class Cepstral:
             raise PylidError(
                 f"{self.sdc!r} is no SDC set-up of at most {MAX_DIMENSION} values; write N-d-P-k, such as 7-1-3-7"
             )
+        if self.vtln and self.vtln.gmm.dimension != self.dimension:
+            raise ValueError("the GMM of VTLN does not fit its features")
 
     @functools.cached_property
     def _shape(self) -> list[int]:

@@ -30,6 +30,10 @@ class PhoneEndpointer:
     recogniser: Recogniser
     front_end: Cepstral
 
+    def __post_init__(self) -> None:
+        if self.recogniser.gmms.dimension != self.front_end.dimension:
+            raise ValueError("the end-pointer's recogniser does not fit its features")
+
     @functools.cached_property
     def _plain_front_end(self) -> Cepstral:
         return replace(self.front_end, vtln=None, normalise=False)

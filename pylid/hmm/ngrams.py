@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pylid.arrays import check_shapes
+
 PHONE_BITS, LANGUAGE_SHIFT = 8, 24  # a key holds a language, then up to three phones
 GRAM_MASK = (1 << LANGUAGE_SHIFT) - 1
 MAX_ORDER = 3
@@ -24,6 +26,9 @@ class Counts:
 
     keys: np.ndarray
     counts: np.ndarray
+
+    def __post_init__(self) -> None:
+        check_shapes(self, keys=("grams",), counts=("grams",))
 
     @classmethod
     def of(cls, keys: np.ndarray, counts: np.ndarray | None = None) -> "Counts":
@@ -78,6 +83,11 @@ class Ngrams:
     languages: int
     orders: tuple[Counts, ...]  # unigrams first
     smoothing: float  # the background's weight, in counts a history
+
+    def __post_init__(self) -> None:
+        last_keys = (int(each.keys.max()) for each in self.orders if len(each.keys))
+        if any(key >> LANGUAGE_SHIFT >= self.languages for key in last_keys):
+            raise ValueError("the n-grams do not fit their languages")
 
     @classmethod
     def empty(cls, phones: int, order: int, smoothing: float) -> "Ngrams":

@@ -28,6 +28,8 @@ class Recogniser:
         shapes = len(self.gmms), self.stay.shape, self.bigram.shape
         if shapes != (POSITIONS * count, (POSITIONS * count,), (count, count)):
             raise ValueError("the phones, their states and the bigram do not fit each other")
+        if min(self.stay.min(), self.bigram.min()) < 0 or self.stay.max() > 1:
+            raise ValueError("a transition is no probability")
 
     @property
     def spells(self) -> bool:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pylid.arrays import check_shapes
 from pylid.backend.calibration import Calibration
 from pylid.backend.network import Network
 from pylid.frontend.frontend import DeferredExtractor, Extractor, Features, Frontend, extract_features
@@ -40,6 +41,17 @@ class ModelParts:
             each.languages != self.languages for each in self.scorers.values()
         ):
             raise ValueError("its systems do not fit each other")
+        for name, scorer in self.scorers.items():
+            extractor = self.frontend.extractors[scorer.feature_names[0]]
+            if getattr(extractor, "dimension", scorer.dimension) != scorer.dimension:
+                raise ValueError(f"{name} does not fit its features")
+        subscores = {name: scorer.subscores for name, scorer in self.scorers.items()}
+        for name, network in self.networks.items():
+            check_shapes(network, mean=(len(self.scorers[network.source].languages),))
+            subscores[name] = 1
+        for each in self.calibrations.values():
+            rows = sum(subscores[name] for name in each.inputs)
+            check_shapes(each, weights=(rows, "terms"), bias=(len(self.languages),))
 
     @property
     def systems(self) -> tuple[str, ...]:

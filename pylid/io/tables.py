@@ -1,7 +1,6 @@
 """Kaldi's tables of matrices and vectors: archives, script files, and the specifiers that name them."""
 
 import io
-import math
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -10,6 +9,7 @@ from typing import IO, Any, Self
 
 import numpy as np
 
+from pylid.arrays import is_finite
 from pylid.errors import PylidError, describe
 from pylid.io import matrices
 from pylid.io.filenames import open_input, open_output, split_offset
@@ -83,7 +83,7 @@ def pass_over(error: Exception, options: set[str]) -> None:
 
 
 def _finite(array: np.ndarray) -> np.ndarray:
-    if array.dtype.kind == "f" and not math.isfinite(np.vdot(array, array)):
+    if not is_finite(array):
         raise FormatError("holds NaN, infinite or absurdly large values")
     return array
 

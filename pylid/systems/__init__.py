@@ -18,6 +18,14 @@ class System(Protocol):
     def feature_names(self) -> tuple[str, ...]:
         """The features that it reads: data/train/<name>.scp."""
 
+    @property
+    def dimension(self) -> int:
+        """The columns of its features."""
+
+    @property
+    def subscores(self) -> int:
+        """The rows of its score."""
+
     def score(self, features: Mapping[str, "np.ndarray"]) -> "np.ndarray":
         """(subscores, languages) for a trial with speech: higher is likelier, and length does not scale it.
 

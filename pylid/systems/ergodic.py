@@ -15,6 +15,7 @@ class ErgodicSystem:
     acoustic: GmmSystem
     log_transitions: np.ndarray  # (languages, from, to), in float16: they outnumber the Gaussians' parameters
     viterbi: bool
+    subscores = 1
 
     def __post_init__(self) -> None:
         if self.log_transitions.shape != (*self.acoustic.gmms.weights.shape, self.acoustic.gmms.gaussians):
@@ -31,6 +32,10 @@ class ErgodicSystem:
     @property
     def feature_names(self) -> tuple[str, ...]:
         return self.acoustic.feature_names
+
+    @property
+    def dimension(self) -> int:
+        return self.acoustic.dimension
 
     @functools.cached_property
     def hmms(self) -> Ergodic:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pylid.additive import Additive
+from pylid.arrays import check_shapes
 from pylid.errors import PylidError
 from pylid.gmm.likelihood import checked_frames
 from pylid.gmm.mmi import MmiStats
@@ -36,10 +37,17 @@ class GmmSystem:
     gmms: Gmms
     transform: np.ndarray | None = None
     features: str = FEATURES
+    subscores = 1
 
     def __post_init__(self) -> None:
         if len(self.languages) != len(self.gmms):
             raise ValueError("the languages and their GMMs do not fit each other")
+        if self.transform is not None:
+            check_shapes(self, transform=(self.gmms.dimension, "features"))
+
+    @property
+    def dimension(self) -> int:
+        return self.gmms.dimension if self.transform is None else self.transform.shape[1]
 
     @property
     def feature_names(self) -> tuple[str, ...]:

@@ -1,8 +1,8 @@
 """Parallel phone recognition (Timoshenko, section 2): the system ppr-min, and the input of ppr."""
 
 import threading
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, fields, is_dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,13 @@ from pylid.systems.gmm import POOLED
 FEATURES = "mfcc"
 
 
+def _identity(part: object) -> Hashable:
+    """Of every field. Arrays count by their ids, since systems that were loaded from one file share them."""
+    if is_dataclass(part):
+        return tuple(_identity(getattr(part, field.name)) for field in fields(part))
+    return id(part) if isinstance(part, np.ndarray) else part
+
+
 class _LastTrial(threading.local):
     """Remembers one trial's best paths, so that systems with the same recognisers decode it once."""
 
@@ -23,10 +30,9 @@ class _LastTrial(threading.local):
 
     def __call__(self, recogniser: Recogniser, frames: np.ndarray) -> Recognition:
         if frames is not self.frames:
-            self.frames, self._paths = frames, dict[tuple[float, ...], tuple[Recogniser, Recognition]]()
-        # Systems that were loaded from one file share their arrays. The entry keeps those alive.
-        key = id(recogniser.gmms.means), id(recogniser.bigram), recogniser.lm_weight
-        if key not in self._paths:
+            self.frames, self._paths = frames, dict[Hashable, tuple[Recogniser, Recognition]]()
+        key = _identity(recogniser)
+        if key not in self._paths:  # the entry keeps the arrays alive, so no others get their ids
             self._paths[key] = recogniser, recogniser.recognise(frames)
         return self._paths[key][1]
 
@@ -41,10 +47,17 @@ class PprSystem:
     front_end: Cepstral  # so that another run can make features that fit
     seed: Recogniser | None = None  # where a new language starts
     feature_names = (FEATURES,)
+    subscores = 1
 
     def __post_init__(self) -> None:
         if len(self.languages) != len(self.recognisers):
             raise ValueError("the languages and their recognisers do not fit each other")
+        if len({each.gmms.dimension for each in (*self.recognisers, self.seed) if each}) != 1:
+            raise ValueError("the recognisers take different features")
+
+    @property
+    def dimension(self) -> int:
+        return self.recognisers[0].gmms.dimension
 
     def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
         """The paper's normalised score, negated: a frame's best state is the best in any recogniser."""

@@ -46,12 +46,32 @@ class Tokeniser:
     discriminative: bool  # whether its expected counts are classified too
     classifier: Ridge | None = None  # once trained
 
+    def __post_init__(self) -> None:
+        fits = not self.classifier or self.classifier.widths == expected.part_widths(self.recogniser)
+        if not fits or self.ngrams.phones != len(self.recogniser.phones):
+            raise ValueError("a tokeniser's models do not fit its recogniser")
+
 
 @dataclass(frozen=True)
 class PprlmSystem:
     languages: tuple[str, ...]  # none before training
     tokenisers: tuple[Tokeniser, ...]
     feature_names = (FEATURES,)
+
+    def __post_init__(self) -> None:
+        counts = {each.ngrams.languages for each in self.tokenisers}
+        counts |= {len(each.classifier.bias) for each in self.tokenisers if each.classifier}
+        kinds = {(each.recogniser.gmms.dimension, len(each.ngrams.orders)) for each in self.tokenisers}
+        if counts != {len(self.languages)} or len(kinds) != 1:
+            raise ValueError("the tokenisers do not fit their languages or each other")
+
+    @property
+    def dimension(self) -> int:
+        return self.tokenisers[0].recogniser.gmms.dimension
+
+    @property
+    def subscores(self) -> int:
+        return len(self.tokenisers[0].ngrams.orders) + sum(bool(each.classifier) for each in self.tokenisers)
 
     def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
         """A subscore for each order of n-gram, averaged over the tokenisers, and then one for each classifier."""

@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from pylid.additive import Additive
+from pylid.arrays import check_shapes
 from pylid.backend.linear import LinearClassifier, Moments, fit_linear, with_prior
 from pylid.backend.posteriors import log_posteriors
 from pylid.errors import PylidError
@@ -35,9 +36,26 @@ class PretrainedSystem:
     answers: np.ndarray  # (languages, Whisper's languages): Whisper's mean posterior for each of ours
     feature_names = (FEATURES,)
 
+    def __post_init__(self) -> None:
+        count = len(self.languages)
+        check_shapes(self, clips=(count,), answers=(count, "logits"))
+        for classifier in self.classifiers:
+            check_shapes(classifier, bias=(count,))
+
+    @property
+    def widths(self) -> list[int]:
+        return [*(each.weights.shape[1] for each in self.classifiers), self.answers.shape[1]]
+
+    @property
+    def dimension(self) -> int:
+        return sum(self.widths)
+
+    @property
+    def subscores(self) -> int:
+        return sum(width > 0 for width in self.widths)
+
     def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
-        widths = [*(each.weights.shape[1] for each in self.classifiers), self.answers.shape[1]]
-        *parts, logits = _split(features[FEATURES].mean(axis=0, dtype=float), widths)
+        *parts, logits = _split(features[FEATURES].mean(axis=0, dtype=float), self.widths)
         fitted = [classifier.score(part) for classifier, part in zip(self.classifiers, parts, strict=True)]
         subscores = np.array([*fitted, self._own_opinion(logits)])
         return subscores - subscores.mean(axis=1, keepdims=True)

@@ -4,10 +4,13 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
+from safetensors.numpy import save_file
 
 from pylid.data.checkpoint import Checkpoint, find_checkpoint, load_whisper
 from pylid.errors import PylidError
+from pylid.nets.whisper_shapes import architecture_of
 from tests.small_whisper import write_checkpoint
 
 COMMIT = "c" * 40
@@ -93,4 +96,35 @@ def test_a_missing_library_is_named(tmp_path, monkeypatch):
     write_checkpoint(tmp_path)
     monkeypatch.setitem(sys.modules, "safetensors", None)
     with pytest.raises(PylidError, match="pip install safetensors"):
+        load_whisper(find_checkpoint(str(tmp_path)))
+
+
+def test_every_axis_of_every_tensor_is_checked(tmp_path):
+    shapes = {name: tensor.shape for name, tensor in write_checkpoint(tmp_path).items()}
+    for name, shape in shapes.items():
+        axes = range("embed_" in name, len(shape))  # a table may have more rows
+        changed = [(*shape[:axis], size, *shape[axis + 1 :]) for axis in axes for size in (0, 1, 101, 256)]
+        if name == "encoder.conv1.weight":  # which also tells the number of bands
+            changed = [each for each in changed if each[1] == shape[1]]
+        for wrong in [*changed, (*shape, 1), shape[1:]]:
+            with pytest.raises(ValueError):
+                architecture_of(shapes | {name: wrong})
+        with pytest.raises(KeyError):
+            architecture_of({other: each for other, each in shapes.items() if other != name})
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "cause"),
+    [
+        ("encoder.layers.1.fc1.weight", lambda tensor: tensor[:101], r"has the shape \(101, 128\)"),
+        ("decoder.layers.2.fc2.bias", lambda tensor: tensor + np.float16("inf"), "holds NaN, infinite"),
+        ("encoder.embed_positions.weight", lambda tensor: tensor * np.float16("nan"), "holds NaN"),
+        ("encoder.conv2.weight", lambda tensor: tensor.astype(np.int8), "holds int8"),
+    ],
+)
+def test_a_wrong_tensor_is_named(tmp_path, name, change, cause):
+    weights = write_checkpoint(tmp_path)
+    weights[name] = change(weights[name])
+    save_file({f"model.{key}": tensor for key, tensor in weights.items()}, tmp_path / "model.safetensors")
+    with pytest.raises(PylidError, match=f"model.safetensors: .*{name} {cause}"):
         load_whisper(find_checkpoint(str(tmp_path)))

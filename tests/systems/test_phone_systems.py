@@ -10,7 +10,7 @@ from pylid.frontend.cepstral import Cepstral
 from pylid.hmm.ngrams import Ngrams
 from pylid.hmm.recogniser import Recogniser
 from pylid.systems.gmm import POOLED
-from pylid.systems.ppr import PprSystem
+from pylid.systems.ppr import PprSystem, recognise_once
 from pylid.systems.pprlm import PprlmSystem, TokenAccumulator, Tokeniser, choose_examples, estimate
 from tests.recognisers import random_recogniser, speak
 
@@ -85,3 +85,15 @@ def test_systems_with_the_same_recognisers_decode_once(tmp_path, monkeypatch):
         for system in systems:
             system.score(features)
     assert len(calls) == 2
+
+
+def test_a_remembered_path_is_never_another_recognisers():
+    frames, other = clip("a", 1), random_recogniser(5, seed=1)
+    first = recognise_once(SEED, frames)
+    assert recognise_once(replace(SEED, gmms=replace(SEED.gmms)), frames) is first
+    changes = [{"stay": other.stay}, {"bigram": other.bigram}, {"lm_weight": 9.0}]
+    for name in ("weights", "means", "variances"):
+        changes.append({"gmms": replace(SEED.gmms, **{name: getattr(other.gmms, name)})})
+    for changed in (replace(SEED, **change) for change in changes):
+        remembered = recognise_once(changed, frames).log_likelihood
+        assert remembered == changed.recognise(frames).log_likelihood != first.log_likelihood
