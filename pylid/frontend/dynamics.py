@@ -1,7 +1,7 @@
 """Filters along time: RASTA, shifted delta cepstra and ordinary deltas (Burget, section 2).
 
 A frame's cepstra are one vector or a few. A vector that overhangs its row spills into the next, which is
-written later, so the buffers end in LANES spare values.
+written later, so the buffers end in LANES spare rows.
 """
 
 from collections.abc import Sequence
@@ -19,12 +19,12 @@ Block = dict[int, float]  # a weight for each frame that it reads, counted from 
 
 
 def _with_spare_room(frames: int, width: int) -> np.ndarray:
-    return np.zeros(frames * width + LANES, np.float32)[:-LANES].reshape(frames, width)
+    return np.zeros((frames + LANES, width), np.float32)
 
 
 def _spacious_copy(cepstra: np.ndarray) -> np.ndarray:
     copy = _with_spare_room(*cepstra.shape)
-    copy[:] = cepstra
+    copy[:-LANES] = cepstra
     return copy
 
 
@@ -36,12 +36,12 @@ def rasta(cepstra: np.ndarray, pole: float) -> np.ndarray:
     out = _with_spare_room(*cepstra.shape)
     if cepstra.size:
         _rasta(_spacious_copy(cepstra), float(pole), out)
-    return out
+    return out[:-LANES]
 
 
 @kernel
 def _rasta(cepstra: np.ndarray, pole: float, out: np.ndarray) -> None:
-    frames, width = cepstra.shape
+    frames, width = len(cepstra) - LANES, cepstra.shape[1]
     for column in range((width - 1) // LANES * LANES, -1, -LANES):  # the overhanging vector first
         opening, total = load(cepstra, column), simd.splat(0.0)
         for t in range(frames):
@@ -102,13 +102,13 @@ class Stacking(NamedTuple):
         """The features of every `stride`th frame."""
         out = _with_spare_room(-(-len(cepstra) // stride), len(self.ends) * cepstra.shape[1] - self.skipped)
         _stack(_spacious_copy(cepstra), self, stride, out)
-        return out
+        return out[:-LANES]
 
 
 @kernel
 def _stack(cepstra: np.ndarray, stacking: Stacking, stride: int, out: np.ndarray) -> None:
-    frames, width = cepstra.shape
-    for row in range(len(out)):
+    frames, width = len(cepstra) - LANES, cepstra.shape[1]
+    for row in range(len(out) - LANES):
         term = 0
         for block in range(len(stacking.ends)):
             first, term = term, stacking.ends[block]

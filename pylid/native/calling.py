@@ -24,10 +24,8 @@ def signature_of(argument: Any) -> Any:
     raise TypeError("kernels take numbers, plain C-contiguous arrays and named tuples of them")
 
 
-def make_caller(
-    signature: Any, native: Callable[[bytes], float]
-) -> Callable[[tuple[Any, ...]], float | None]:
-    """A function that passes on a tuple of arguments if they have this signature, and else returns None.
+def make_caller(signature: Any, native: Callable[[bytes], float | None]) -> Callable[[tuple[Any, ...]], Any]:
+    """A function that passes on a tuple of arguments that have this signature, or returns NotImplemented.
 
     It is written out flat for the signature, since walking the tree would cost more than a short kernel does.
     """
@@ -40,13 +38,13 @@ def make_caller(
             # The kernel reads the data pointer and the shape from the object: far quicker than `.ctypes`.
             words.append(("q", f"id({name})"))
             fits = f"{name}.dtype == {name}_kind and {name}.ndim == {detail} and {name}.flags.c_contiguous"
-            yield f"if not (type({name}) is ndarray and {fits}): return None"
+            yield f"if not (type({name}) is ndarray and {fits}): return NotImplemented"
         elif kind in NUMBERS:
             words.append(("d", name) if kind is float else ("q", f"int({name})"))
-            yield f"if not isinstance({name}, {name}_kind): return None"
+            yield f"if not isinstance({name}, {name}_kind): return NotImplemented"
         else:
             fields = [f"{name}_{number}" for number in range(len(detail))]
-            yield f"if type({name}) is not {name}_kind: return None"
+            yield f"if type({name}) is not {name}_kind: return NotImplemented"
             yield f"[{', '.join(fields)}] = {name}"
             for field, part in zip(fields, detail, strict=True):
                 yield from checks(field, *part)

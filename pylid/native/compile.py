@@ -10,44 +10,68 @@ import llvmlite.binding as llvm
 import numba
 import numpy as np
 from numba import types
-from numba.extending import intrinsic, register_jitable
-from numba.np.arrayobj import populate_array
+from numba.extending import overload, register_jitable
 
-from pylid.native import simd_codegen
+from pylid.native import internals, simd_codegen
+from pylid.native.machine import target_machine
 
-# Without Numba's runtime, taking a row of an array counts no references.
-OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "fastmath": {"contract"}}
-DATA_OFFSET, SHAPE_OFFSET = 0, 16  # in a PyArrayObject, after the header of every Python object
-_registered: set[FunctionType] = set()
+OPTIONS: Any = {"error_model": "numpy", "fastmath": {"contract"}, **internals.NO_RUNTIME}
+_registered: dict[FunctionType, str] = {}
+simd_codegen.define_primitives()
 
 
-def compile_kernel(
-    name: str, functions: list[FunctionType], signature: Any, machine: Any, features: list[str]
-) -> bytes:
-    """`functions` is the kernel, then all that it calls. `name` becomes its symbol."""
-    simd_codegen.features[:] = features
-    for function in set(functions) - _registered - simd_codegen.PRIMITIVES:
-        register_jitable(forceinline=True, **OPTIONS)(function)
-        _registered.add(function)
-
-    scope: dict[str, Any] = {"kernel": functions[0], "array_at": _array_at, "np": np}
-    positions = itertools.count()
-    call = f"kernel({', '.join(_unpacking(kind, positions, scope) for kind in signature)})"
-    body = f"return {call}" if functions[0].__annotations__.get("return") else f"{call}; return 0.0"
-    exec(f"def entry(words): {body}", scope)
-    entry = numba.cfunc(types.float64(types.CPointer(types.int64)), **OPTIONS)(scope["entry"])
+def compile_kernel(name: str, functions: dict[FunctionType, str], signature: Any) -> bytes:
+    """What `machine.load` takes. `functions` is as in `Key`, and `name` becomes the kernel's symbol."""
+    for function, digest in functions.items():
+        _register(function, digest)
+    kernel = next(iter(functions))
+    entry, has_result = _entry(kernel, signature)
 
     module = llvm.parse_assembly(entry.inspect_llvm())
+    if any(variable.name.startswith(internals.ADDRESS_PREFIX) for variable in module.global_variables):
+        raise TypeError(
+            f"kernel {kernel.__name__} uses a large or scattered constant array; pass it as an argument"
+        )
     module.get_function(entry.native_name).name = name
     for symbol in module.functions:
         if not symbol.is_declaration and symbol.name != name:
             symbol.linkage = "internal"
-    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=1))
+    builder = llvm.create_pass_builder(target_machine(), llvm.create_pipeline_tuning_options(speed_level=1))
     builder.getModulePassManager().run(module, builder)
     for symbol in module.functions:
         if symbol.is_declaration and not symbol.name.startswith("llvm.") and not _in_libm(symbol.name):
-            raise TypeError(f"kernel {functions[0].__name__} may raise or allocate: it needs {symbol.name}")
-    return machine.emit_object(module)
+            raise TypeError(f"kernel {kernel.__name__} may raise or allocate: it needs {symbol.name}")
+    return bytes([has_result]) + target_machine().emit_object(module)
+
+
+def _register(function: FunctionType, digest: str) -> None:
+    if function not in _registered:
+        register_jitable(forceinline=True, **OPTIONS)(function)
+    # Numba would use the code that it made before, and that would be stored under the new key.
+    if _registered.setdefault(function, digest) != digest:
+        raise TypeError(
+            f"a constant of {function.__name__} changed after it was compiled; pass it as an argument"
+        )
+
+
+def _entry(kernel: FunctionType, signature: Any) -> tuple[Any, bool]:
+    """A C function that unpacks the arguments and calls the kernel, and whether that gives a result."""
+    has_result = False
+
+    def as_float(result: Any) -> Any: ...
+
+    @overload(as_float, jit_options=OPTIONS, strict=False)
+    def _(result: Any) -> Any:
+        nonlocal has_result
+        has_result = result != types.none
+        return (lambda result: np.float64(result)) if has_result else (lambda result: 0.0)
+
+    scope: dict[str, Any] = {"kernel": kernel, "as_float": as_float, "array_at": internals.array_at, "np": np}
+    positions = itertools.count()
+    arguments = ", ".join(_unpacking(kind, positions, scope) for kind in signature)
+    exec(f"def entry(words): return as_float(kernel({arguments}))", scope)
+    entry = numba.cfunc(types.float64(types.CPointer(types.int64)), **OPTIONS)(scope["entry"])
+    return entry, has_result
 
 
 def _in_libm(name: str) -> bool:
@@ -63,30 +87,6 @@ def _unpacking(kind: Any, positions: Iterator[int], scope: dict[str, Any]) -> st
         return f"words[{next(positions)}]"
     if head is float:
         return f"np.int64(words[{next(positions)}]).view(np.float64)"
-    scope[head.__name__] = head
-    return f"{head.__name__}({', '.join(_unpacking(field, positions, scope) for field in detail)})"
-
-
-@intrinsic
-def _array_at(typing_context: Any, address: Any, axes: Any, scalar: Any) -> Any:
-    """A view of the NumPy array object at that address, whose layout NumPy's C API fixes."""
-    kind = types.Array(scalar.instance_type, len(axes), "C")
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        def word(base: Any, offset: int) -> Any:
-            return builder.load(
-                builder.inttoptr(builder.add(base, base.type(offset)), base.type.as_pointer())
-            )
-
-        array = context.make_array(kind)(context, builder)
-        data = word(values[0], object.__basicsize__ + DATA_OFFSET)
-        shape = word(values[0], object.__basicsize__ + SHAPE_OFFSET)
-        sizes = [word(shape, 8 * axis) for axis in range(kind.ndim)]
-        strides = [context.get_constant(types.intp, context.get_abi_sizeof(array.data.type.pointee))]
-        for size in reversed(sizes[1:]):
-            strides.insert(0, builder.mul(strides[0], size))
-        pointer = builder.inttoptr(data, array.data.type)
-        populate_array(array, pointer, sizes, strides, itemsize=strides[-1], meminfo=None)
-        return array._getvalue()
-
-    return kind(address, axes, scalar), generate
+    name = f"tuple_{len(scope)}"  # two types may have one name
+    scope[name] = head
+    return f"{name}({', '.join(_unpacking(field, positions, scope) for field in detail)})"

@@ -1,36 +1,11 @@
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pylid.native import cache, simd
+from pylid.native import simd
 from pylid.native.kernel import kernel
 from pylid.native.matmul import matmul, pack
-
-SCORING = """
-import sys
-from pylid.gmm.likelihood import frame_log_likelihoods
-from tests.twins import *
-gmms = random_gmms(2, 70, 19)
-frames = draw(gmms, 0, 50)
-assert abs(frame_log_likelihoods(gmms, frames) - log_likelihoods(gmms, frames)).max() < 1e-3
-print("compiled" if "numba" in sys.modules else "cached")
-"""
-
-
-def start_python(code, **environment):
-    command = [sys.executable, "-B", "-c", code]
-    return subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.PIPE, text=True)
-
-
-def output_of(process):
-    output = process.communicate()[0].strip()
-    assert process.returncode == 0
-    return output
 
 
 @kernel
@@ -73,41 +48,44 @@ def test_a_kernel_that_could_raise_is_refused():
         checks(np.ones(1))
 
 
-def test_cold_jobs_share_a_cache_that_heals_itself(tmp_path):
-    cold = [start_python(SCORING, PYLID_CACHE=str(tmp_path)) for _ in range(3)]
-    assert "compiled" in [output_of(job) for job in cold]
-    assert output_of(start_python(SCORING, PYLID_CACHE=str(tmp_path))) == "cached"
-    (stored,) = tmp_path.iterdir()
-    stored.write_bytes(stored.read_bytes()[:-100])
-    assert output_of(start_python(SCORING, PYLID_CACHE=str(tmp_path))) == "compiled"
+@pytest.fixture(params=["0", "1"], ids=["compiled", "python"])
+def either_way(request, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", request.param)
 
 
-@pytest.mark.parametrize("processor", ["haswell" if os.uname().machine == "x86_64" else "generic", "generic"])
-def test_kernels_are_right_on_older_processors_and_with_nowhere_to_write(processor):
-    assert (
-        output_of(start_python(SCORING, NUMBA_CPU_NAME=processor, PYLID_CACHE="/dev/null/none")) == "compiled"
-    )
+def test_a_result_comes_back_whatever_the_annotation(either_way):
+    @kernel
+    def first(values):
+        return values[0]
+
+    @kernel
+    def clear(values):
+        values[0] = 0
+
+    values = np.array([2.5])
+    assert [first(values), clear(values), first(values), clear(values)] == [2.5, None, 0.0, None]
 
 
-def test_an_edit_to_a_callee_in_another_file_is_noticed(tmp_path):
-    (tmp_path / "caller.py").write_text(
-        "from callee import value\nfrom pylid.native.kernel import kernel\n"
-        "@kernel\ndef call() -> float:\n    return value()\n"
-    )
-    for value in ("1.5", "2.5"):
-        (tmp_path / "callee.py").write_text(f"def value():\n    return {value}\n")
-        job = start_python(
-            "import caller; print(caller.call())", PYTHONPATH=str(tmp_path), PYLID_CACHE=str(tmp_path)
-        )
-        assert output_of(job) == value
-
-
-def test_without_a_home_the_cache_is_a_private_folder(tmp_path, monkeypatch):
-    monkeypatch.delenv("PYLID_CACHE", raising=False)
-    monkeypatch.setattr(cache, "__file__", "/dev/null/read-only/cache.py")
-    monkeypatch.setenv("XDG_CACHE_HOME", "/dev/null/no-home")
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
-    assert cache.fetch("name", lambda: b"first") == cache.fetch("name", lambda: b"second") == b"first"
-    (private,) = tmp_path.iterdir()
-    private.chmod(0o777)  # anyone could have written it now
-    assert cache.fetch("name", lambda: b"second") == b"second"
+@pytest.mark.parametrize(
+    "access",
+    [
+        lambda rows: simd.load(rows, 25),
+        lambda rows: simd.load(rows[1], 5),
+        lambda rows: simd.load(rows[1], -1),
+        lambda rows: simd.load(rows[2:], 0),
+        lambda rows: simd.load_wide(rows, 0),
+        lambda rows: simd.store(rows[1, 4:], 1, simd.splat(0.0)),
+        lambda rows: simd.store(rows, -16, simd.splat(0.0)),
+        lambda rows: simd.gather(rows[1], np.arange(16, dtype=np.uint32) + 5, 0),
+        lambda rows: rows[-1],
+        lambda rows: rows[0][20],
+        lambda rows: rows[0].__setitem__(np.int32(-1), 0),
+        lambda rows: rows[1, -1],
+    ],
+)
+def test_plain_python_keeps_a_kernel_within_its_arguments(access, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    rows = np.arange(200, dtype=np.float32).reshape(10, 20)[3:5]  # with memory on both sides
+    assert kernel(lambda rows: simd.max_lanes(simd.load(rows[0], 24)))(rows) == 99
+    with pytest.raises(IndexError):
+        kernel(access)(rows)

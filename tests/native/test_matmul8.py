@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pylid.native.kernel import kernel
+from pylid.native.machine import processor
 from pylid.native.matmul8 import (
     ADD,
     RELU,
@@ -14,6 +15,7 @@ from pylid.native.matmul8 import (
     quantise,
     quantised_room,
 )
+from tests.native.processes import run_python
 
 
 def check_exact_sums(rng, count, depth, columns):
@@ -24,12 +26,24 @@ def check_exact_sums(rng, count, depth, columns):
     weights[:, ::4], weights[:, 1::4] = 127, -128
     product = matmul8(levels, pack8(weights, np.ones(columns)))
     assert np.array_equal(product, (levels @ weights.astype(int)).astype(np.float32))
-    return product
 
 
 @given(st.integers(0, 40), st.integers(4, 320), st.integers(1, 4))
 def test_the_sums_are_numpys_integers(count, groups, panels):
     check_exact_sums(np.random.default_rng(count), count, 4 * groups, 64 * panels)
+
+
+@pytest.mark.parametrize(
+    ("name", "feature"),
+    [("generic", ""), ("haswell", "avx2"), ("haswell", "avxvnni"), ("skylake-avx512", "avx512f")],
+)
+def test_other_processors_get_the_same_integers(name, feature):
+    if feature and not processor().has(feature):
+        pytest.skip(f"this processor has no {feature}")
+    code = (
+        "from tests.native.test_matmul8 import *; check_exact_sums(np.random.default_rng(0), 13, 1280, 128)"
+    )
+    run_python(code, NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES=feature and f"+{feature}")
 
 
 @given(st.integers(1, 40), st.integers(4, 60), st.sampled_from([STORE, RELU, ADD]))
