@@ -25,6 +25,7 @@ class Array:
         self.folder = submission.folder
         self.open = {task: index for index, task in enumerate(tasks, 1)}  # those with no outcome yet
         self.gone_since: dict[int, float] = {}
+        self.blocked_since: dict[int, float] = {}  # by member
 
     def reported(self) -> dict[int, str]:
         """The outcomes that nodes have written since the last call."""
@@ -43,6 +44,7 @@ class Array:
         if any(index not in listed or not listed[index].live for index in self.open.values()):
             # Writing makes an NFS client look at the folder afresh, and shows up a full disk.
             write_lines(self.folder / "probe", ["probe"])
+        self._time_blocked(list(listed.values()))
         outcomes = self.reported()
         for task, index in list(self.open.items()):
             if outcome := self._fate(task, listed.get(index)):
@@ -51,7 +53,18 @@ class Array:
                 del self.open[task]
         return outcomes
 
+    def _time_blocked(self, entries: list[Entry]) -> None:
+        """A reason counts while it lasts unbroken. Tasks ask alike, so it does not while one of them runs."""
+        now, running = time.monotonic(), any(entry.phase is Phase.RUNNING for entry in entries)
+        blocked = [entry.member for entry in entries if entry.phase is Phase.BLOCKED and not running]
+        self.blocked_since = {member: self.blocked_since.get(member, now) for member in blocked}
+
     def _fate(self, task: int, entry: Entry | None) -> str:
+        if entry and entry.member in self.blocked_since:
+            patience = self.job.count("pending_wait")
+            if time.monotonic() - self.blocked_since[entry.member] >= patience:
+                remedy = "check the options and the site's settings, or raise --pending-wait"
+                return f"cannot start ({entry.detail}, for {patience} s); {remedy}"
         if entry and entry.phase is Phase.STUCK:
             reason = self.submission.scheduler.explain(self.submission.name, entry)
             return f"cannot start ({reason}); check the options and the site's settings"

@@ -42,13 +42,13 @@ def run_on_cluster(kind: str, job: Job, tally: Tally, watch: Watch) -> None:
 
 
 class Cluster:
-    def __init__(self, scheduler: Scheduler, site: Site, job: Job, tally: Tally, watch: Watch) -> None:
-        self.scheduler = scheduler
+    def __init__(self, scheduler: type[Scheduler], site: Site, job: Job, tally: Tally, watch: Watch) -> None:
         self.site = site
         self.job = job
         self.tally = tally
         self.watch = watch
         self.command = [*site.command, *scheduler.base_switches, *site.switches(job)]
+        self.scheduler = scheduler(scheduler.clusters_in(self.command))
         self.array_size = LARGEST_ARRAY
         self.silent_since: float | None = None
 

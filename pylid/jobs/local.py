@@ -12,6 +12,7 @@ import sys
 from contextlib import suppress
 
 from pylid.jobs.job import Job
+from pylid.jobs.memory import usable_memory
 from pylid.jobs.tally import Tally, Ticks
 from pylid.jobs.task import run_task, shell_status
 from pylid.jobs.watch import TICK, Watch
@@ -19,16 +20,19 @@ from pylid.jobs.watch import TICK, Watch
 
 def run_locally(job: Job, tally: Tally, watch: Watch) -> None:
     pool = Pool(job, watch)
+    at_once = min(len(job.tasks), job.count("max_jobs_run") or _cores() // job.count("num_threads") or 1)
+    if job.memory() and (memory := usable_memory()) < at_once * job.memory():
+        at_once = memory // job.memory() or 1
+        tally.warn(
+            f"each task asks for {job.memory() >> 20}M of memory and {memory >> 20}M is free; "
+            f"running {at_once} at a time"
+        )
     # Retries run one at a time, since the likely killer is a lack of memory.
-    tally.run(lambda tasks: pool.run(tasks, 1 if tally.retries else tasks_at_once(job)))
+    tally.run(lambda tasks: pool.run(tasks, 1 if tally.retries else at_once))
 
 
-def tasks_at_once(job: Job) -> int:
-    if limit := job.count("max_jobs_run"):
-        return limit
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return max(1, min(cores // job.count("num_threads"), memory // max(1, job.memory())))
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 class Pool:

@@ -6,6 +6,7 @@ import re
 import subprocess
 from abc import ABC, abstractmethod
 from enum import Enum, auto
+from itertools import pairwise
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -29,6 +30,7 @@ class SchedulerError(PylidError):
 class Phase(Enum):
     WAITING = auto()
     RUNNING = auto()
+    BLOCKED = auto()  # it waits for a reason that seldom passes
     STUCK = auto()  # it will never start by itself
     UNREACHABLE = auto()  # Grid Engine lists the tasks of a dead node as running for ever
     ENDED = auto()
@@ -74,6 +76,13 @@ class Scheduler(ABC):
     index_variable: str
     # Schedulers expand % or $ in paths, so they are given none: the script finds its own way.
     base_switches: tuple[str, ...]
+
+    def __init__(self, clusters: str = "") -> None:
+        self.clusters = clusters  # where jobs go, unless to this host's own
+
+    @staticmethod
+    def clusters_in(submit_command: list[str]) -> str:
+        return ""
 
     @abstractmethod
     def array_switches(self, name: str, size: int, at_once: int) -> list[str]:
@@ -148,16 +157,28 @@ class Slurm(Scheduler):
     index_variable = "SLURM_ARRAY_TASK_ID"
     base_switches = ("--chdir=/", f"--output={os.devnull}")
 
+    @staticmethod
+    def clusters_in(submit_command: list[str]) -> str:
+        """As sbatch reads them: the last switch wins, over the environment too."""
+        clusters = os.environ.get("SLURM_CLUSTERS") or os.environ.get("SBATCH_CLUSTERS", "")
+        for word, following in pairwise([*submit_command, ""]):
+            if match := re.fullmatch(r"-M(.*)|--clusters?(?:=(.*))?", word):
+                clusters = match[1] or match[2] or following
+        return clusters
+
+    def _command(self, program: str, name: str) -> list[str]:
+        return [program, f"--name={name}", *([f"--clusters={self.clusters}"] if self.clusters else [])]
+
     def array_switches(self, name: str, size: int, at_once: int) -> list[str]:
         limit = f"%{at_once}" if at_once else ""
         return [f"--job-name={name}", f"--array=1-{size}{limit}", "--no-requeue"]
 
     def entries(self, name: str) -> list[Entry]:
-        fields = "--format=%K|%T|%P|%r"
-        return parse_squeue(call(["squeue", "-h", "--all", "--array", "--states=all", "-n", name, fields]))
+        switches = ["-h", "--all", "--array", "--states=all", "--format=%K|%T|%P|%r"]
+        return parse_squeue(call(self._command("squeue", name) + switches))
 
     def cancel_command(self, name: str) -> list[str]:
-        return ["scancel", f"--name={name}"]
+        return self._command("scancel", name)
 
 
 SLURM_PHASES = {
@@ -166,7 +187,8 @@ SLURM_PHASES = {
     **dict.fromkeys(("BOOT_FAIL", "FAILED", "NODE_FAIL"), Phase.ENDED),
     "COMPLETED": Phase.SUCCEEDED,
 }
-NEVER_STARTS = re.compile(
+# None is final: drained nodes give PartitionNodeLimit, and Slurm 23.11 without accounting gives InvalidAccount.
+BLOCKING_REASONS = re.compile(
     r"Partition(Config|NodeLimit|TimeLimit)|BadConstraints|DependencyNeverSatisfied|Invalid(Account|QOS)"
     r"|Max\w+PerJob|MaxMemPerLimit|JobHoldMaxRequeue|requeued.held"
 )
@@ -177,8 +199,8 @@ def parse_squeue(text: str) -> list[Entry]:
     for indices, state, partitions, reason in re.findall(r"^(.*?)\|(\w+)\|(.*?)\|(.*)", text, re.MULTILINE):
         phase = SLURM_PHASES.get(state, Phase.WAITING)
         # With several partitions, the reason may hold for only one of them.
-        if phase is Phase.WAITING and "," not in partitions and NEVER_STARTS.search(reason):
-            phase = Phase.STUCK
+        if phase is Phase.WAITING and "," not in partitions and BLOCKING_REASONS.search(reason):
+            phase = Phase.BLOCKED
         detail = state if reason == "None" else f"{state}: {reason}"
         entries += [Entry(index, phase, detail) for index in _indices(indices)]
     return entries
@@ -193,4 +215,4 @@ def _indices(text: str) -> list[int]:
     return members
 
 
-SCHEDULERS = {scheduler.kind: scheduler for scheduler in (GridEngine(), Slurm())}
+SCHEDULERS: dict[str, type[Scheduler]] = {"sge": GridEngine, "slurm": Slurm}

@@ -38,7 +38,12 @@ class Submission:
         """Comes before submitting, so that there is no moment at which a job has no record."""
         if self.record:
             self.record.parent.mkdir(parents=True, exist_ok=True)
-            facts = {"scheduler": self.scheduler.kind, "parent": str(self.parent), "record": str(self.record)}
+            facts = {
+                "scheduler": self.scheduler.kind,
+                "clusters": self.scheduler.clusters,
+                "parent": str(self.parent),
+                "record": str(self.record),
+            }
             write_lines(self.record, [json.dumps(facts)])
         self.folder.mkdir(parents=True)
         write_lines(self.folder / ARGUMENTS, [json.dumps(arguments)])
@@ -89,7 +94,8 @@ def _cancel_recorded(record: Path) -> None:
     remedy = f"once the job is gone, remove {record}"
     try:
         facts = json.loads(record.read_bytes())
-        submission = Submission(SCHEDULERS[facts["scheduler"]], record.name, Path(facts["parent"]))
+        scheduler = SCHEDULERS[facts["scheduler"]](facts.get("clusters", ""))
+        submission = Submission(scheduler, record.name, Path(facts["parent"]))
         original = Path(facts["record"])
     except (ValueError, KeyError, TypeError):
         raise PylidError(f"the record of job {record.name} is damaged; {remedy}") from None

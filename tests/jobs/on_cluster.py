@@ -94,7 +94,7 @@ def test_a_task_that_can_never_start(work):
     request, reason = (
         (["-i", "/no/such"], "/no/such") if SGE else (["--num-threads", 4000], "PartitionConfig")
     )
-    said = work.run(*request, "a.log", "true", status=1)
+    said = work.run(*request, "--pending-wait", 3, "a.log", "true", status=1)
     assert "the job (log: a.log) cannot start" in said and reason in said
 
 

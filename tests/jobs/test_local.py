@@ -28,9 +28,9 @@ def test_threads(work):
     assert "333" in work.lines("a.log")
 
 
-@pytest.mark.parametrize("limit", ["--max-jobs-run=1", "--mem=900T", "--num-threads=4096"])
+@pytest.mark.parametrize("limit", ["--max-jobs-run=1", "--mem=900T --max-jobs-run=3", "--num-threads=4096"])
 def test_limits_on_tasks_at_once(work, limit):
-    work.run(limit, "JOB=1:3", "JOB.log", "bash", "-c", "mkdir busy && sleep 0.05 && rmdir busy")
+    work.run(*limit.split(), "JOB=1:3", "JOB.log", "bash", "-c", "mkdir busy && sleep 0.05 && rmdir busy")
     assert all(work.lines(f"{n}.log")[-1].endswith("status 0") for n in (1, 2, 3))
 
 

@@ -34,8 +34,8 @@ def test_a_list_cut_short_is_never_taken_for_an_empty_queue(data):
     [
         ("1|PENDING|a|Resources", Phase.WAITING),
         ("1|PENDING|a|QOSMaxJobsPerUserLimit", Phase.WAITING),
-        ("1|PENDING|a|QOSMaxCpuPerJobLimit", Phase.STUCK),
-        ("1|PENDING|a|launch failed requeued held", Phase.STUCK),
+        ("1|PENDING|a|QOSMaxCpuPerJobLimit", Phase.BLOCKED),
+        ("1|PENDING|a|launch failed requeued held", Phase.BLOCKED),
         ("1|PENDING|a,b|PartitionConfig", Phase.WAITING),
         ("1|COMPLETING|a|None", Phase.RUNNING),
         ("1|TIMEOUT|a|TimeLimit", Phase.ENDED),
