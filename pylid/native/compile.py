@@ -13,7 +13,7 @@ from numba import types
 from numba.extending import overload, register_jitable
 
 from pylid.native import internals, simd_codegen
-from pylid.native.machine import target_machine
+from pylid.native.machine import processor, target_machine
 
 OPTIONS: Any = {"error_model": "numpy", "fastmath": {"contract"}, **internals.NO_RUNTIME}
 _registered: dict[FunctionType, str] = {}
@@ -36,12 +36,13 @@ def compile_kernel(name: str, functions: dict[FunctionType, str], signature: Any
     for symbol in module.functions:
         if not symbol.is_declaration and symbol.name != name:
             symbol.linkage = "internal"
-    builder = llvm.create_pass_builder(target_machine(), llvm.create_pipeline_tuning_options(speed_level=1))
+    machine = target_machine(processor())
+    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=1))
     builder.getModulePassManager().run(module, builder)
     for symbol in module.functions:
         if symbol.is_declaration and not symbol.name.startswith("llvm.") and not _in_libm(symbol.name):
             raise TypeError(f"kernel {kernel.__name__} may raise or allocate: it needs {symbol.name}")
-    return bytes([has_result]) + target_machine().emit_object(module)
+    return bytes([has_result]) + machine.emit_object(module)
 
 
 def _register(function: FunctionType, digest: str) -> None:

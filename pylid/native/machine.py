@@ -6,6 +6,16 @@ import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+DOT_PRODUCT = """
+define i32 @dot(<16 x i8> %a, <16 x i8> %b) {
+  %x = sext <16 x i8> %a to <16 x i32>
+  %y = sext <16 x i8> %b to <16 x i32>
+  %products = mul <16 x i32> %x, %y
+  %sum = call i32 @llvm.vector.reduce.add.v16i32(<16 x i32> %products)
+  ret i32 %sum
+}
+"""
+
 
 class Processor(NamedTuple):
     """In LLVM's words."""
@@ -16,6 +26,10 @@ class Processor(NamedTuple):
 
     def has(self, feature: str) -> bool:
         return f"+{feature}" in self.features.split(",")
+
+    @property
+    def is_arm(self) -> bool:
+        return self.triple.startswith(("aarch64", "arm64"))
 
 
 @functools.cache
@@ -29,13 +43,21 @@ def processor() -> Processor:
 
 
 @functools.cache
-def target_machine() -> Any:
+def target_machine(target: Processor) -> Any:
     import llvmlite.binding as llvm
 
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    triple, name, features = processor()
+    triple, name, features = target
     return llvm.Target.from_triple(triple).create_target_machine(name, features, opt=3, jit=True)
+
+
+@functools.cache
+def has_sdot(target: Processor) -> bool:
+    """Whether it has Arm's dot product. LLVM knows that from its name, and leaves it out of the features."""
+    import llvmlite.binding as llvm
+
+    return "sdot" in target_machine(target).emit_assembly(llvm.parse_assembly(DOT_PRODUCT))
 
 
 @functools.cache
@@ -43,7 +65,7 @@ def _engine() -> Any:
     """Owns the memory of the loaded kernels."""
     import llvmlite.binding as llvm
 
-    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
+    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine(processor()))
 
 
 @functools.cache

@@ -10,7 +10,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 from pylid.native import simd
 from pylid.native.internals import Array, lowering
-from pylid.native.machine import processor
+from pylid.native.machine import has_sdot, processor
 from pylid.native.simd import EXPONENT_BIAS, GROUP, LANES, MANTISSA_BITS, WIDE_LANES
 
 FLOAT = ir.FloatType()
@@ -87,16 +87,16 @@ def _joined(builder: Any, parts: list[Any]) -> Any:
     return _pick(builder, first, range(2 * first.type.count), second)
 
 
-def _call(builder: Any, name: str, *values: Any) -> Any:
-    """One of LLVM's intrinsics, whose result is like its first argument."""
-    prototype = ir.FunctionType(values[0].type, [value.type for value in values])
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    """One of LLVM's intrinsics."""
+    prototype = ir.FunctionType(result, [value.type for value in values])
     return builder.call(
         builder.module.globals.get(name) or ir.Function(builder.module, prototype, name), values
     )
 
 
 def _intrinsic(name: str) -> Callable[..., Any]:
-    return lambda builder, *values: _call(builder, f"llvm.{name}.v{values[0].type.count}f32", *values)
+    return lambda builder, a, *rest: _call(builder, f"llvm.{name}.v{a.type.count}f32", a.type, a, *rest)
 
 
 def _pointer(builder: Any, array: Array, offset: Any, dtype: Any, pointee: Any) -> Any:
@@ -154,9 +154,14 @@ def _load_groups(builder: Any, array: Array, offset: Any, stride: Any) -> Any:
 
 
 def _dot_bytes(builder: Any, sums: Any, signed: Any, group: Any) -> Any:
+    """Exact on every processor, by the best instructions that it has."""
     unsigned = _repeated(builder, builder.trunc(group, INT32), sums.type.count)
     if processor().has("avx512vnni") or processor().has("avxvnni"):
-        return _vpdpbusd(builder, 16 if processor().has("avx512vnni") else 8, sums, unsigned, signed)
+        lanes = 16 if processor().has("avx512vnni") else 8
+        name = f"x86.avx512.vpdpbusd.{32 * lanes}"  # LLVM 22 converts this older form, whose lanes are int32
+        return _by_register(builder, name, lanes, sums, unsigned, signed)
+    if processor().is_arm and has_sdot(processor()):
+        return _sdot(builder, sums, signed, unsigned)
     # Widen the even bytes, then the odd ones, to 16 bits: x86's product of bytes would saturate.
     halves = ir.VectorType(INT16, 2 * sums.type.count)
     signed, unsigned, eight = builder.bitcast(signed, halves), builder.bitcast(unsigned, halves), halves(8)
@@ -165,23 +170,34 @@ def _dot_bytes(builder: Any, sums: Any, signed: Any, group: Any) -> Any:
     return sums
 
 
-def _vpdpbusd(builder: Any, lanes: int, *vectors: Any) -> Any:
-    """A register at a time, since LLVM does not split a processor's own instruction."""
-    name = (
-        f"llvm.x86.avx512.vpdpbusd.{32 * lanes}"  # LLVM 22 wants lanes of bytes, and converts this older form
-    )
-    parts = [
-        _call(builder, name, *(_pick(builder, vector, range(at, at + lanes)) for vector in vectors))
-        for at in range(0, vectors[0].type.count, lanes)
-    ]
-    return _joined(builder, parts)
+def _sdot(builder: Any, sums: Any, signed: Any, unsigned: Any) -> Any:
+    """Arm's instruction takes two signed bytes, so w u is computed as w (u - 128) - w (-128)."""
+    name, kind = "aarch64.neon.sdot.v4i32.v16i8", ir.VectorType(INT8, GROUP * sums.type.count)
+    signed, lowest = builder.bitcast(signed, kind), kind(-128)
+    shifted = builder.xor(builder.bitcast(unsigned, kind), lowest)
+    excess = _by_register(builder, name, 4, sums.type(0), signed, lowest)  # a tile's rows share it
+    return _by_register(builder, name, 4, builder.sub(sums, excess), signed, shifted)
 
 
 def _dot_pairs(builder: Any, a: Any, b: Any) -> Any:
-    """a[0] b[0] + a[1] b[1] and so on, from int16 to int32. On x86 LLVM makes this one pmaddwd."""
+    """a[0] b[0] + a[1] b[1] and so on, as int32. Each product fits an int16."""
     lanes = a.type.count
+    if processor().is_arm:
+        return _by_register(builder, "aarch64.neon.saddlp.v4i32.v8i16", 4, builder.mul(a, b))
     products = builder.mul(*(builder.sext(each, ir.VectorType(INT32, lanes)) for each in (a, b)))
-    return builder.add(*(_pick(builder, products, range(first, lanes, 2)) for first in (0, 1)))
+    return builder.add(*(_pick(builder, products, range(first, lanes, 2)) for first in (0, 1)))  # pmaddwd
+
+
+def _by_register(builder: Any, name: str, lanes: int, *vectors: Any) -> Any:
+    """A processor's own instruction, which gives `lanes` int32s. LLVM does not split vectors for those."""
+
+    def registers(vector: Any) -> list[Any]:
+        step = lanes * INT32.width // vector.type.element.width
+        return [_pick(builder, vector, range(at, at + step)) for at in range(0, vector.type.count, step)]
+
+    result = ir.VectorType(INT32, lanes)
+    operands = zip(*map(registers, vectors), strict=True)
+    return _joined(builder, [_call(builder, f"llvm.{name}", result, *each) for each in operands])
 
 
 def _where_above(builder: Any, a: Any, b: Any, if_above: Any, otherwise: Any) -> Any:

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from pylid.frontend import dynamics, endpoint, mfcc, speech
+from pylid.frontend import detector, dynamics, endpoint, filterbank, mfcc, speech
 from pylid.gmm import accumulate, hlda, likelihood, mmi, posteriors
 from pylid.hmm import ergodic, expected, viterbi
 from pylid.hmm.recogniser import Recogniser
 from pylid.native import matmul, matmul8
-from pylid.nets import layers
+from pylid.nets import convnet, layers
 from tests.signals import babble, noise, tone
 from tests.twins import draw, random_gmms
 
@@ -69,6 +69,37 @@ def transformer_layers(rng):
             apply(tokens)
             yield tokens.copy()
         yield layers.self_attention(normal(rng, count, 3 * width) / 3, normal(rng, count), asking)
+
+
+def random_convnet(rng, bands, hidden, filters):
+    def linear(inputs, outputs):
+        return convnet.Linear8.of(normal(rng, inputs, outputs) / inputs**0.5, normal(rng, outputs))
+
+    blocks = tuple(
+        convnet.ConvBlock(normal(rng, taps, 64), dilation, linear(64, hidden), linear(hidden, 64))
+        for taps, dilation in filters
+    )
+    return convnet.ConvNet(linear(convnet.SPAN * bands, 64), blocks, linear(64, 5))
+
+
+@case
+def convolutional_blocks(rng):
+    for frames, hidden, filters in ((1, 64, [(5, 3)]), (27, 128, [(1, 1), (3, 2)]), (387, 64, [(3, 7)])):
+        outputs, means = random_convnet(rng, 3, hidden, filters).forward(normal(rng, frames, 3), pooled=[1])
+        yield from (outputs, *means)
+
+
+@case
+def speech_detection(rng):
+    network = random_convnet(rng, filterbank.BANDS, 64, [(3, 1)])
+    learnt = detector.SpeechDetector(network, threshold=0.0, evidence=3.0)
+    for frames in (4, 212):
+        mel = 4 * normal(rng, frames, filterbank.BANDS)
+        yield from (detector.against_local_level(mel), mel)
+    for frames in (0, 1, 23, 301):  # runs of 23 frames, loud and soft
+        odds, levels = (np.repeat(4 * normal(rng, 14), 23)[:frames] for _ in range(2))
+        yield from (learnt.decide(odds, levels), learnt.decide(abs(odds), levels))
+    yield learnt.detect(babble(0.4)[:3001])
 
 
 @case

@@ -14,6 +14,8 @@ WAYS = {
     "python": {"NUMBA_DISABLE_JIT": "1", "NUMBA_CPU_FEATURES": ""},
     "python, wide": {"NUMBA_DISABLE_JIT": "1", "NUMBA_CPU_FEATURES": "+avx512f"},
 }
+# A value that differs in its last bit may be rounded to the next of 256 levels.
+TOLERANCES = {"convolutional_blocks": 1e-2}
 RUN_CASE = """
 import json, sys, numpy
 from tests.native.cases import CASES
@@ -48,9 +50,8 @@ def test_the_results_are_the_same(name, way):
     assert results
     for result, wanted in zip(results, CASES[name](np.random.default_rng(0)), strict=True):
         wanted = np.ravel(wanted).astype(float)
-        np.testing.assert_allclose(
-            result, wanted, rtol=0, atol=1e-4 * abs(wanted).max(initial=1), equal_nan=False
-        )
+        tolerance = TOLERANCES.get(name, 1e-4) * abs(wanted).max(initial=1)
+        np.testing.assert_allclose(result, wanted, rtol=0, atol=tolerance, equal_nan=False)
 
 
 def test_every_kernel_has_a_case():
