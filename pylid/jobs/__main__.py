@@ -2,7 +2,7 @@
 
 Runs COMMAND in bash once for each task, with JOB replaced by the task's number in LOG and COMMAND.
 
-  --mem SIZE          the memory that a task needs, such as 500M or 2G; of two, the larger counts
+  --mem SIZE          the memory that a task needs, such as 500M or 2G
   --num-threads N     the cores that a task uses (default: 1)
   --max-jobs-run N    the most tasks at once (default here: one for each core); fewer if memory is short
   --max-retries N     how often a task that was killed from outside is run again (default: 2)

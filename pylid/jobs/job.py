@@ -46,10 +46,7 @@ class Job:
         name, equals, value = words.pop(0).partition("=")
         if not equals and not words:
             raise PylidError(f"{name} needs a value")
-        name, value = name[2:].replace("-", "_"), value if equals else words.pop(0)
-        if name == "mem":  # a step adds its own to the user's --cmd, which must be able to raise it
-            value = max(value, self.options.get(name, "0"), key=_bytes)
-        self.options[name] = value
+        self.options[name[2:].replace("-", "_")] = value if equals else words.pop(0)
 
     def _take_switch(self, words: list[str]) -> None:
         length = 1 + VALUES_OF_SWITCH.get(words[0], 1)
@@ -77,7 +74,11 @@ class Job:
 
     def memory(self) -> int:
         """The bytes that a task needs, or 0 if it did not say."""
-        return _bytes(self.options.get("mem", "0"))
+        text = self.options.get("mem", "0")
+        match = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]+)?)([KMGT]?)B?", text.upper(), re.ASCII)
+        if not match:
+            raise PylidError(f"--mem must be a size such as 500M or 2G, not {text!r}")
+        return int(float(match[1]) * BYTES[match[2]])
 
     def check(self) -> None:
         """Refuse bad values before any task starts."""
@@ -98,13 +99,6 @@ class Job:
 
     def _numbered(self, text: str, task: int) -> str:
         return text.replace(self.variable, str(task)) if self.variable else text
-
-
-def _bytes(size: str) -> int:
-    match = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]+)?)([KMGT]?)B?", size.upper(), re.ASCII)
-    if not match:
-        raise PylidError(f"--mem must be a size such as 500M or 2G, not {size!r}")
-    return int(float(match[1]) * BYTES[match[2]])
 
 
 def flag(option: str) -> str:

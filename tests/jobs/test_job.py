@@ -16,11 +16,6 @@ def test_options_stand_on_either_side_of_the_range():
     assert (job.log(3), job.command(3)) == ("log/3.log", "echo x3 --mem")
 
 
-@pytest.mark.parametrize("options", ["--mem 4G --mem 300M", "--mem=300M --mem 4G", "--mem 4G --mem 0"])
-def test_the_larger_of_two_sizes_counts(options):
-    assert Job([*options.split(), "a.log", "true"]).options == {"mem": "4G"}
-
-
 def test_without_a_range_nothing_is_replaced():
     assert Job(["JOB.log", "echo", "JOB"]).command(1) == "echo JOB"
     assert list(Job(["JOB=7", "one.log", "true"]).tasks) == [7]
