@@ -22,6 +22,7 @@ from pylid.hashing import stable_hash
 
 FOLDS = 5
 FUSION = "fusion"
+LEAST_GAIN = 0.01  # the share of a guess's cross-entropy that a system must save to have learnt anything
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,23 @@ def fit_backends(
         calibrations[name] = with_unknown_threshold(fit_calibration(inputs, dev), held_out, dev)
         dev_scores[name] = np.zeros((len(trials), len(languages)))
         dev_scores[name][spoken] = held_out
-        own = log_posteriors(held_out)[np.arange(len(dev.labels)), dev.labels]
-        dev_bits[name] = -np.average(own, weights=dev.weights) / np.log(2)
+        # Out of fold, a system that always guesses can beat a weak one, so it may not compete.
+        if _bits(calibrations[name].apply(inputs, dev.seconds), dev) < (1 - LEAST_GAIN) * _guess_bits(dev):
+            dev_bits[name] = _bits(held_out, dev)
+    if not dev_bits:
+        raise PylidError(
+            f"no system has learnt to tell the languages apart on dev ({dev.seconds.mean():.1f} s of speech a "
+            "trial), so no model is written; check the labels, and give longer clips or more of them"
+        )
     return Backends(fitted, calibrations, dev_scores, dev_bits)
+
+
+def _bits(log_likelihoods: np.ndarray, dev: DevTrials) -> float:
+    own = log_posteriors(log_likelihoods)[np.arange(len(dev.labels)), dev.labels]
+    return float(-np.average(own, weights=dev.weights) / np.log(2))
+
+
+def _guess_bits(dev: DevTrials) -> float:
+    """Of the best answer that ignores the audio."""
+    shares = np.bincount(dev.labels, dev.weights) / dev.weights.sum()
+    return float(-shares @ np.log2(shares))

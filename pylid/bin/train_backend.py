@@ -8,6 +8,7 @@ Example:
   pylid train-backend --scorer=ml=exp/ml --scorer=mmi=exp/mmi --fusion data/dev exp exp/backend/dev exp/final.lid
 """
 
+import math
 from argparse import Namespace
 from pathlib import Path
 
@@ -50,4 +51,6 @@ def run(args: Namespace) -> None:
         args.model, Model(languages, frontend, scorers, backends.networks, backends.calibrations, default)
     )
     fused = f"; fusion uses {', '.join(backends.calibrations[FUSION].inputs)}" if args.fusion else ""
-    log(f"{args.model}: the best system on dev is {default}{fused}")
+    is_weak = backends.dev_bits[default] >= math.log2(len(languages))
+    warning = "; warning: on held-out speakers it does no better than a guess; add speech" if is_weak else ""
+    log(f"{args.model}: the best system on dev is {default}{fused}{warning}")

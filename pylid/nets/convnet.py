@@ -86,7 +86,8 @@ class ConvNet:
 
     def __post_init__(self) -> None:
         shapes = {block.widen.weights.shape for block in self.blocks}
-        if shapes != {(self.width, self.hidden)} or len(self.head.weights) != self.width:
+        fits = shapes == {(self.width, self.hidden)} and len(self.head.weights) == self.width
+        if not fits or len(self.stem.weights) % SPAN:
             raise ValueError("the network's layers do not fit each other")
 
     @property

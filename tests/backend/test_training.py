@@ -94,3 +94,16 @@ def test_a_language_with_no_speech_in_dev_is_named():
     trials = [Trial("1", "a", "x", 100), Trial("2", "b", "y", 0)]
     with pytest.raises(PylidError, match="no speech in b"):
         fit_backends({"one": np.zeros((2, 1, 2))}, trials, ("a", "b"), {}, False)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_system_that_only_guesses_is_never_the_best(seed):
+    trials, labels, seconds = dev_set(28)
+    raw = {
+        "constant": np.ones((28, 1, 4)),
+        "backwards": -noisy_scores(labels, seconds, seed, noise=0.1),
+    }
+    with pytest.raises(PylidError, match="no system has learnt"):
+        fit_backends(raw, trials, LANGUAGES, {}, True)
+    raw["weak"] = noisy_scores(labels, seconds, seed)
+    assert list(fit_backends(raw, trials, LANGUAGES, {}, False).dev_bits) == ["weak"]

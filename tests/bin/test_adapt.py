@@ -1,14 +1,21 @@
+from dataclasses import replace
+
 import pytest
 
 import pylid as library
+from pylid.data import store
 from tests import toy
 from tests.signals import RATE
 
 
 def test_every_system_learns_a_new_language_and_keeps_the_old(pylid, model_file, tmp_path):
     sample = toy.make_corpus(tmp_path / "sample", tuple(toy.VOWELS), (4, 3, 0), seed=2000)
-    pylid("add-language", model_file, sample, "new model.lid", cwd=tmp_path)
-    old, new = library.load(model_file), library.load(tmp_path / "new model.lid")
+    old = library.load(model_file)
+    full = replace(old.scorers["ehmm"], viterbi=False)
+    store.save(tmp_path / "old.lid", replace(old, scorers=old.scorers | {"ehmm": full}))
+    pylid("add-language", "old.lid", sample, "new model.lid", cwd=tmp_path)
+    new = library.load(tmp_path / "new model.lid")
+    assert [new.scorers[name].viterbi for name in ("ehmm", "hlda-ehmm")] == [False, True]
     assert (new.languages, new.systems) == (tuple(toy.VOWELS), old.systems)
     clips = [(language, toy.clip(language, seed, 5)) for language in toy.VOWELS for seed in (3000, 3002)]
     for system in new.systems:
