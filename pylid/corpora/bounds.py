@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -62,7 +63,7 @@ def segment(bounds: Sequence[Bound], cells: Sequence[str], decimal_comma: bool) 
     times: dict[str, float] = {}
     said: dict[str, str] = {}
     for bound in bounds:
-        cell = cells[bound.position]
+        cell = unicodedata.normalize("NFKC", cells[bound.position])
         if not (cell and bound.per_second) or (bound.role in times and not TIME.fullmatch(cell)):
             continue
         stated = f"{bound.heading} {cell[:20]!r}"

@@ -42,7 +42,7 @@ def clips_of(path: PathLike, records: list[Record]) -> list[Clip]:
             row["language"],
             speaker=row.get("speaker", ""),
             split=split,
-            text=row.get("text", ""),
+            text=" ".join(row.get("text", "").split()),
             origin=row.get("source", ""),
             condition=row.get("condition", ""),
         )

@@ -69,6 +69,7 @@ def test_rows_that_cannot_be_placed_are_refused(tmp_path, content, cause):
         ("offset,duration", "0.1,0.2", (0.1, 0.3)),
         ("start,duration[ms]", "1,2000", (1, 3)),
         ("start,end", '"0,5","1,25"', (0.5, 1.25)),
+        ("start,end", "\uff10\uff0e\uff15,\uff13", (0.5, 3)),  # full-width digits
         ("end,length", "3,2", (1, 3)),
         ("start,end,duration", "1,3,2.0", (1, 3)),
         ("start,end,duration", "1,,2", (1, 3)),
@@ -105,6 +106,11 @@ def test_bounds_are_honoured(tmp_path, header, row, expected):
 def test_other_bounds_are_refused(tmp_path, header, row, cause):
     with pytest.raises(PylidError, match=f"line 2: .*{cause}"):
         read(tmp_path, f"path,language,{header}\na.wav,de,{row}")
+
+
+def test_any_space_parts_the_words_of_a_text(tmp_path):
+    (clip,) = read(tmp_path, 'path,language,text\na.wav,de,"Guten\xa0Tag,\n Anna"')
+    assert clip.text == "Guten Tag, Anna"
 
 
 def write_json(path, *records):

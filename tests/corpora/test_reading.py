@@ -67,7 +67,7 @@ def test_what_a_spreadsheet_quotes_comes_back(tmp_path_factory, texts, delimiter
     )
     writer.writerows([("path", "text", "language"), *(("a.wav", text, "en") for text in texts)])
     clips = read(tmp_path_factory.mktemp("quoted"), content.getvalue())
-    assert [clip.text for clip in clips] == [text.strip() for text in texts]
+    assert [clip.text for clip in clips] == [" ".join(text.split()) for text in texts]
 
 
 @given(st.text('a1.,;\t"\n\r -~/\\\0'))
