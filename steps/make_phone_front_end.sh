@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Writes the front end that the phone recognisers hear through: MFCCs with deltas or, with --seed-model,
+# Writes the phone recognisers' front end: MFCCs with deltas or, with --seed-model,
 # the one that the seed was trained on.
 #
 # usage: steps/make_phone_front_end.sh [OPTION...] TRAIN DIR

@@ -27,8 +27,8 @@ def dense_product(gmms):
     return 4 * gmms.dimension * gmms.gaussians
 
 
-def labelled(model, data, stream):
-    return [(language, frames) for _, language, frames in data.labelled((1, 1), model.languages, stream)]
+def labelled(model, data, name):
+    return [(language, frames) for _, language, frames in data.labelled((1, 1), model.languages, name)]
 
 
 def gathered(accumulator, clips):
@@ -58,8 +58,8 @@ def gaussian_methods(model, data):
 
 def vtln(model, data):
     extractor = model.frontend.extractors["feats"]
-    heard = (speech for _, speech in read_speech(data.path, data.clips) if speech.frames)
-    openings = [[next(power_spectra(speech.samples, extractor.mfcc))] for speech in heard]
+    spoken = (speech for _, speech in read_speech(data.path, data.clips) if speech.frames)
+    openings = [[next(power_spectra(speech.samples, extractor.mfcc))] for speech in spoken]
     tried = []
 
     def counted(opening, warp, stride):

@@ -121,13 +121,13 @@ def write_bigram(folder, count):
     write_lines(folder / "G.txt", [*arcs, *map(str, range(count))])
 
 
-def phone_error(folder, heard):
+def phone_error(folder, decoded):
     said = read_strings(folder / "exp/transcripts/test/phones.txt")
-    for name, strings in {"said.txt": said, "heard.txt": heard}.items():
+    for name, strings in {"said.txt": said, "decoded.txt": decoded}.items():
         write_table(
             folder / name, {key: " ".join(p for p in each if p != "sil") for key, each in strings.items()}
         )
-    report = run_once("compute-wer --text --mode=all ark:said.txt ark:heard.txt", folder).output
+    report = run_once("compute-wer --text --mode=all ark:said.txt ark:decoded.txt", folder).output
     return float(re.search(r"%WER (\S+)", report)[1])
 
 

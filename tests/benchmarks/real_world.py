@@ -1,4 +1,4 @@
-"""How an open12 model holds up in use: calibration, strangers, streams, timelines and other recordings.
+"""How an open12 model holds up in use: calibration, out-of-set clips, streams, timelines and other recordings.
 
 python -m tests.benchmarks.real_world [--system NAME] [--split dev] [--every N] MODEL [PART...]
 """
@@ -41,7 +41,7 @@ def languages(answers):
 
 
 def calibration(trial):
-    print("| audio heard | no speech yet | error | calibration error | the same if perfect, 95% limit |")
+    print("| audio | no speech yet | error | calibration error | the same if perfect, 95% limit |")
     print("|---|--:|--:|--:|--:|")
     rng, known = np.random.default_rng(0), trial.model.languages
     for seconds in (1, 2, 3, 5, None):
@@ -67,7 +67,7 @@ def calibration(trial):
         )
 
 
-def strangers(trial):
+def out_of_set(trial):
     own, others = (
         languages(trial.ask(clips, unknown=True)) for clips in (trial.clips, trial.read("rare6")[1])
     )
@@ -155,7 +155,7 @@ def saving(trial):
         )
 
 
-PARTS = {part.__name__: part for part in (calibration, strangers, stream, timeline, saving)}
+PARTS = {part.__name__: part for part in (calibration, out_of_set, stream, timeline, saving)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(

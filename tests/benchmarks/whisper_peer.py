@@ -1,4 +1,4 @@
-"""Whisper's own language detection, by transformers on one thread, on the 8 kHz audio that pylid hears.
+"""Whisper's own language detection, by transformers on one thread, on the 8 kHz audio that pylid takes.
 
 Prints each file and its language, and then on standard error the time that it took after loading.
 
