@@ -32,7 +32,7 @@ enter_work_directory
 
 if stage 0 "data preparation"; then
   [[ $corpus ]] || run local/make_demo.sh exp/demo
-  run local/prepare_data.sh "${test[@]/#/--test=}" "${corpus:-exp/demo/corpus.tsv}" exp/data
+  run local/prepare_data.sh "${test_options[@]}" "${corpus:-exp/demo/corpus.tsv}" exp/data
   mapfile -t sets <data/sets
 fi
 

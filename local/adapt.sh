@@ -18,7 +18,7 @@ enter_work_directory
 remember_settings
 pylid unpack-model "$model" exp
 
-run local/prepare_data.sh "${test[@]/#/--test=}" --known-languages "$(<exp/old/languages)" "$corpus" exp/data
+run local/prepare_data.sh "${test_options[@]}" --known-languages "$(<exp/old/languages)" "$corpus" exp/data
 mapfile -t sets <data/sets
 for set in "${sets[@]}"; do run steps/find_speech.sh exp/vad/final.mdl "data/$set" "exp/vad/$set"; done
 for features in $(<exp/old/features); do run steps/make_features.sh "exp/$features"; done

@@ -12,7 +12,7 @@ read_step_arguments corpus dir -- "$@"
 # The listing has each file's size and times, so it changes whenever the corpus or a test set does.
 unused=(test)
 mkdir -p -- "$dir"
-pylid list-corpus "${test[@]/#/--test=}" --called-from="${PYLID_CALLER:-.}" --step="$dir" "$corpus" "$dir/.listing"
+pylid list-corpus "${test_options[@]}" --called-from="${PYLID_CALLER:-.}" --step="$dir" "$corpus" "$dir/.listing"
 
 # Nothing in the listing tells of a decoder that has been installed since, so skipped clips are tried again.
 if [[ -f $dir/skipped ]]; then

@@ -11,14 +11,14 @@ set -euo pipefail
 . "$PYLID_ROOT/utils/common.sh"
 
 ml_sizes="128 256 512 1024 2048" mmi_sizes="128 256 512" hlda_sizes="28 35 42 49 56" statics_size=512
-mmi_iterations=10 test=()
-options=(ml_sizes mmi_sizes hlda_sizes statics_size mmi_iterations test)
+mmi_iterations=10
+options=(ml_sizes mmi_sizes hlda_sizes statics_size mmi_iterations test) # test: as in run.sh
 read_arguments corpus work -- "$@"
 base=${mmi_sizes%% *} # the first size
 
 # Each front end has a work directory of its own. As in the paper, MMI starts from the ML models.
 prepare() {
-  run run.sh --corpus "$corpus" "${test[@]/#/--test=}" --dir "$work/$1" --nj "$nj" --cmd "$cmd" --stop-stage 2 \
+  run run.sh --corpus "$corpus" "${test_options[@]}" --dir "$work/$1" --nj "$nj" --cmd "$cmd" --stop-stage 2 \
     --systems ml --mmi-init ml --mmi-iterations "$mmi_iterations" "${@:2}"
   cd -- "$work/$1"
   systems=()

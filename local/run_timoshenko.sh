@@ -37,9 +37,7 @@ prepare() {
   done
 }
 
-score() {
-  for set in dev test; do run steps/score.sh "exp/$1" "data/$2_$set"; done
-}
+score() { run steps/score.sh "exp/$1" "data/$2_dev" "data/$2_test"; }
 
 adapt() { run steps/adapt_phones.sh --adaptation-rounds "$adaptation_rounds" "$@"; }
 

@@ -12,7 +12,7 @@ settings=(adaptation_rounds means_only mllr_inertia phone_relevance bigram_relev
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments train init dir -- "$@"
 
-begin_step "$train/mfcc.scp" "$init" ${transcripts:+"$transcripts"} -- "$dir/final.mdl"
+begin_step "$train/mfcc.scp" "$init" "$transcripts" -- "$dir/final.mdl"
 write_file "$dir/tmp/0.mdl" <"$init"
 # One transcription serves a round's bigrams and the next round's Gaussians.
 if $new_bigrams; then passes=$((adaptation_rounds + 1)); else passes=$adaptation_rounds; fi

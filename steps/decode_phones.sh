@@ -10,7 +10,7 @@ settings=() options=(language zero_gram transcripts)
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments model data dir -- "$@"
 
-begin_step "$model/final.mdl" "$data"/{mfcc,vad}.scp ${transcripts:+"$transcripts"} \
+begin_step "$model/final.mdl" "$data"/{mfcc,vad}.scp "$transcripts" \
   -- "$dir"/{text,ali.txt,phones.txt} "$data/phones.ctm"
 fan_out decode decode-phones --language="$language" --zero-gram="$zero_gram" --transcripts="$transcripts" \
   --alignments="ark,t:$dir/tmp/ali.$JOB.txt" --ctm="$dir/tmp/ctm.$JOB.txt" --phones="$dir/tmp/phones.$JOB.txt" \

@@ -9,6 +9,6 @@ settings=() options=(endpoint_model)
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments dir -- "$@"
 
-begin_step ${endpoint_model:+"$endpoint_model"} -- "$dir/final.mdl"
+begin_step "$endpoint_model" -- "$dir/final.mdl"
 pylid make-endpointer --recogniser="$endpoint_model" "$dir/final.mdl"
 end_step

@@ -10,10 +10,10 @@ settings=() options=()
 read_step_arguments names exp -- "$@"
 
 mapfile -t sets < <(grep -vx train data/sets)
-ask locate-systems "$names" "$exp" # sets folders, front_ends, scorer_options and backend_options
-for folder in "${folders[@]}"; do
-  for set in "${sets[@]}"; do run steps/score.sh "$folder" "data/$set"; done
-done
+data_dirs=()
+for set in "${sets[@]}"; do data_dirs+=("data/$set"); done
+ask locate_systems "$names" "$exp" # sets folders, front_ends, scorer_options and backend_options
+for folder in "${folders[@]}"; do run steps/score.sh "$folder" "${data_dirs[@]}"; done
 
 # Adds a set's trials and raw scores to `inputs`, and its calibrated scores to `outputs`.
 add_set() {
@@ -34,7 +34,7 @@ if step_is_stale "${inputs[@]}" -- "${outputs[@]}"; then
 fi
 
 # The report, which also shows the clips' files, MMI's iterations, and the settings of all that led to the model.
-ask find-ancestors "$exp" "$exp/backend" # sets ancestor_stamps
+ask find_ancestors "$exp" "$exp/backend" # sets ancestor_stamps
 dir=$exp/report
 inputs=("$exp/backend/.stamp" "${ancestor_stamps[@]}" "${outputs[@]}")
 outputs=("$exp"/{results.tsv,report.html} "$dir"/{intervals,languages,det}.tsv)
@@ -47,10 +47,10 @@ for set in "${sets[@]}"; do
 done
 if step_is_stale "${inputs[@]}" -- "${outputs[@]}"; then
   for set in "${sets[@]}"; do
-    if [[ $set == dev ]]; then continue; fi # its scores come from fits that did not hear the speaker
+    if [[ $set == dev ]]; then continue; fi # its scores come from fits that left the speaker out
     run_one "$set" apply-backend "${scorer_options[@]}" "$exp/final.lid" "data/$set" "$exp/backend/$set"
   done
-  run_one results make-report "$exp" "${sets[@]/#/data/}"
+  run_one results make-report "$exp" "${data_dirs[@]}"
   end_step
 fi
 pylid show "$exp/results.tsv"

@@ -15,7 +15,7 @@ else
   size=$ml_gaussians unused=(gaussians shortlist)
 fi
 
-begin_step "$train/$features.scp" ${transform:+"$transform"} -- "$dir/final.mdl"
+begin_step "$train/$features.scp" "$transform" -- "$dir/final.mdl"
 shared=(--variance-floor="$variance_floor" --transform="$transform")
 for ((i = 0; i <= ml_iterations; i++)); do
   if [[ -f $dir/tmp/$i.mdl ]]; then continue; fi # made before a kill

@@ -10,7 +10,7 @@ settings=(phone_gaussians phone_passes phone_iterations lm_weight seed_units) op
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments train front_end dir -- "$@"
 
-begin_step "$train/mfcc.scp" "$front_end/final.mdl" ${transcripts:+"$transcripts"} ${seed:+"$seed"} -- "$dir/final.mdl"
+begin_step "$train/mfcc.scp" "$front_end/final.mdl" "$transcripts" "$seed" -- "$dir/final.mdl"
 run_one start phones-init --pooled="$pooled" --transcripts="$transcripts" --units="$seed_units" \
   --lm-weight="$lm_weight" --seed="$seed" "$train" "$front_end/final.mdl" "$dir/tmp/0.mdl"
 # Iteration 0 grows the mixtures on samples, and the others hear every clip.

@@ -21,7 +21,7 @@ if [[ -z $init && $tokenisers == *units* ]]; then
     --lm-weight "$units_lm_weight" "$train" "$exp/mfcc" "$exp/units"
 fi
 
-begin_step "$train/mfcc.scp" "${models[@]}" ${init:+"$init"} -- "$dir/final.mdl"
+begin_step "$train/mfcc.scp" "${models[@]}" "$init" -- "$dir/final.mdl"
 start=$dir/tmp/0.mdl
 if [[ $init ]]; then
   write_file "$start" <"$init"

@@ -11,7 +11,7 @@ settings=(pretrained_excerpts pretrained_shrinkage pretrained_relevance) options
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments train encoder dir -- "$@"
 
-begin_step "$train/encoder.scp" "$encoder/final.mdl" ${init:+"$init"} -- "$dir/final.mdl"
+begin_step "$train/encoder.scp" "$encoder/final.mdl" "$init" -- "$dir/final.mdl"
 gather gather pretrained-acc-stats --excerpts="$pretrained_excerpts" "$encoder/final.mdl" "$train"
 update estimate pretrained-est --init="$init" --shrinkage="$pretrained_shrinkage" \
   --relevance="$pretrained_relevance" "$dir/final.mdl"

@@ -25,11 +25,24 @@ find_python() {
   die "Python 3.11 or later is needed; install it, or name it: PYTHON=/path/to/python ./run.sh"
 }
 
-# ask COMMAND ARGUMENT... runs a command of pylid/experiment/__main__.py, and sets the variables that it prints.
-ask() {
-  local python answer
+# Runs a module of pylid/experiment, which works in a checkout before anything is installed.
+run_module() {
+  local python
   find_python
-  answer=$(PYTHONPATH=$PYLID_ROOT${PYTHONPATH:+:$PYTHONPATH} "$python" -P -m pylid.experiment "$0" "$@") || exit
+  if [[ ! -d $PYLID_ROOT/.bin ]]; then local -x PYTHONPATH=$PYLID_ROOT${PYTHONPATH:+:$PYTHONPATH}; fi
+  "$python" -P -m "pylid.experiment.$1" "${@:2}"
+}
+
+# ask REQUEST ARGUMENT... calls that function of pylid/experiment/requests.py, and sets the variables that it returns.
+# A script asks many times, so its first request starts one Python, which answers them all and ends with the script.
+ask() {
+  local answer
+  if [[ -z ${helper_PID:-} ]]; then
+    coproc helper { run_module requests "$0"; }
+    disown # or a script's own `wait` would wait for it
+  fi
+  printf '%s\0' "$#" "$@" >&"${helper[1]}"
+  IFS= read -r -d '' answer <&"${helper[0]}" || exit 1
   eval "$answer"
 }
 
@@ -44,7 +57,7 @@ with_values() {
 # The other arguments go to the variables named.
 read_arguments() {
   with_values "${options[@]}"
-  ask read-options "${pairs[@]}" -- "$@"
+  ask read_options "${pairs[@]}" -- "$@"
   export PYLID_NJ=$nj PYLID_CMD=$cmd
 }
 

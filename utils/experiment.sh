@@ -7,10 +7,11 @@
 own_defaults=() # name=value: a script's own options, and its defaults in place of conf/'s
 
 # Sets a variable for each option and setting, on top of those that the work directory remembers.
-# `systems` then holds what they need too, and `feature_names` the features that they read.
+# `systems` then holds what they need too, `feature_names` the features that they read, and `test_options` a
+# --test=NAME=PATH for each test set.
 read_experiment() {
   if [[ -d $PYLID_ROOT/.bin ]]; then run utils/setup.sh; fi # the installed package must be this recipe's
-  ask read-run "${own_defaults[@]}" -- "$@"
+  ask read_run "${own_defaults[@]}" -- "$@"
 }
 
 # Succeeds if any of the systems named is to be trained.
@@ -30,7 +31,7 @@ enter_work_directory() {
   export PYLID_CALLER=$PWD
   { mkdir -p -- "$dir/exp" && cd -- "$dir"; } || die "$dir: cannot work here; choose another --dir"
   exec 9>>exp/.lock
-  ask lock 9 "$dir" 2
+  run_module lock 9 "$dir" 2
 
   export PYLID_CMD=$cmd PYLID_NJ=$nj PYLID_FORCE=$force PYLID_RECIPE_PID=$$ PYLID_JOB_RECORDS=$PWD/exp/.jobs
   if [[ -d $PYLID_JOB_RECORDS ]]; then python -P -m pylid.jobs cancel-leftovers; fi

@@ -40,7 +40,7 @@ else
   if ! is_installed; then
     mkdir -p -- "$PYLID_ROOT/.venv"
     exec 8>>"$PYLID_ROOT/.venv/lock"
-    ask lock 8 "$PYLID_ROOT/.venv" inf # another run may be installing it now
+    run_module lock 8 "$PYLID_ROOT/.venv" inf # another run may be installing it now
     is_installed || install_pylid
   fi
   # Hundreds of programs start; where Python may not write bytecode itself, each would compile it again.

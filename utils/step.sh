@@ -11,23 +11,24 @@ shopt -s nullglob
 
 unused=() # settings and options that play no part this time, so that changing one leaves the step current
 
-# read_step_arguments NAME... -- "$@" sets the settings and options, and puts the other arguments in the
-# variables named. It also sets JOB to the word that the runner replaces by a job's number: JOB, unless one of
-# the user's names holds that.
+# read_step_arguments NAMES -- "$@" sets the settings and options, and puts the other arguments in the
+# variables named; a last NAME... takes all that are left, as an array. It also sets JOB to the word that the
+# runner replaces by a job's number: JOB, unless one of the user's names holds that.
 read_step_arguments() {
   with_values "${options[@]}"
-  ask read-step "${settings[@]}" -- "${pairs[@]}" -- "$@"
+  ask read_step "${settings[@]}" -- "${pairs[@]}" -- "$@"
   export PYLID_CMD=$cmd PYLID_NJ=$nj PYLID_FORCE=$force # for the steps that this one runs
 }
 
 # Sets `features` to the name of those that a model reads: feats, for data/train/feats.scp.
-find_features() { ask find-features "$1"; }
+find_features() { ask find_features "$1"; }
 
 # `if step_is_stale INPUT... -- OUTPUT...` makes way for the step in $dir, unless it is current.
-# An input is a file or a data directory. A script file, such as feats.scp, brings its data directory with it.
+# An input is a file, a data directory, or empty for none. A script file, such as feats.scp, brings its data
+# directory with it.
 step_is_stale() {
   with_values "${settings[@]}" "${options[@]}"
-  ask begin-step "$dir" "${pairs[@]}" -- "${unused[@]}" -- "$@"
+  ask begin_step "$dir" "$force" "${pairs[@]}" -- "${unused[@]}" -- "$@"
   if [[ $current == true && -z ${PYLID_CHECK_STAGE:-} ]]; then echo "$dir is current"; fi
   [[ $current == false ]]
 }
@@ -35,38 +36,28 @@ step_is_stale() {
 # The same for a script of one step, which ends here if that is current.
 begin_step() { step_is_stale "$@" || exit 0; }
 
-end_step() { ask end-step "$dir"; }
+end_step() { ask end_step "$dir"; }
 
 # Makes the step in a folder stale, for a reason that its inputs do not show.
 outdate_step() { rm -f -- "$1/.stamp"; }
 
 # Marks the step in a folder as not done, and removes what it made.
-forget_step() { ask forget-step "$1"; }
-
-# submit [JOB=1:n] LOG -- PROGRAM ARGUMENT...
-submit() {
-  local word head=() command=()
-  while [[ $1 != -- ]]; do
-    head+=("$1")
-    shift
-  done
-  for word in pylid "${@:2}"; do
-    # A runner quotes a word with white space in it, and gives any other to bash as it is.
-    if [[ $word != *[[:space:]]* && $word == *[^[:alnum:]_@%+=:,./-]* ]]; then printf -v word %q "$word"; fi
-    command+=("$word")
-  done
-  "${runner[@]}" "${head[@]}" "${command[@]}"
-}
+forget_step() { ask forget_step "$1"; }
 
 # fan_out NAME PROGRAM ARGUMENT...: nj jobs of a program, each on its share.
 fan_out() {
-  submit "$JOB=1:$nj" "$dir/log/$1.$JOB.log" -- "$2" "--job=$JOB/$nj" "${@:3}"
+  local name=$1 program=$2
+  ask plan_job "$cmd" "$program" "--job=$JOB/$nj" "${@:3}" # sets job_runner, with --mem, and job_command
+  "${job_runner[@]}" "$JOB=1:$nj" "$dir/log/$name.$JOB.log" "${job_command[@]}"
 }
 
 # run_one NAME PROGRAM ARGUMENT...: one job, whose closing line is shown.
 run_one() {
-  submit "$dir/log/$1.log" -- "${@:2}"
-  echo "$dir: ${1/./ }: $(sed -n '/^[^#]/h; ${x;p;}' "$dir/log/$1.log")"
+  local name=$1
+  ask plan_job "$cmd" "${@:2}"
+  "${job_runner[@]}" "$dir/log/$name.log" "${job_command[@]}"
+  ask read_log "$dir/log/$name.log" # sets closing_line
+  echo "$dir: ${name/./ }: $closing_line"
 }
 
 # job_files PATTERN puts each job's file in `files`. They are named, not found, so that a missing one is an error.

@@ -60,11 +60,20 @@ def read_options(script: str, defaults: dict[str, str], names: list[str], words:
     }
     line = CommandLine(script, defaults, words)
     values = defaults | line.given
-    if line.asks_for_help or len(line.arguments) != len(names):
+    arguments: list[str | list[str]] = [*line.arguments]
+    last = len(names) - 1
+    if names and names[last].endswith("...") and len(arguments) > last:
+        names = [*names[:last], names[last].removesuffix("...")]
+        arguments[last:] = [line.arguments[last:]]
+    if line.asks_for_help or len(arguments) != len(names):
         raise Usage(help_text(script, values), 0 if line.asks_for_help else 2)
     runner = find_runner(values["cmd"])
-    found: Values = {**values, **dict(zip(names, line.arguments, strict=True))}
-    return found | {REPEATED: line.repeated, "runner": runner, "cmd": shlex.join(runner)}
+    found: Values = {**values, **dict(zip(names, arguments, strict=True))}
+    return found | _test_sets(line.repeated) | {"cmd": shlex.join(runner)}
+
+
+def _test_sets(entries: list[str]) -> Values:
+    return {REPEATED: entries, "test_options": [f"--test={entry}" for entry in entries]}
 
 
 def read_step(
@@ -78,7 +87,7 @@ def read_step(
     defaults = {name: known[name] for name in settings} | options
     defaults |= {name: value for name, value in remembered.items() if name in defaults}
     found = read_options(script, defaults | {"force": os.environ.get("PYLID_FORCE", "false")}, names, words)
-    texts = [str(value) for name, value in found.items() if name not in ("cmd", "runner")]
+    texts = [str(value) for name, value in found.items() if name != "cmd"]
     return found | {"JOB": job_variable([*texts, read_text("data/sets")])}
 
 
@@ -109,7 +118,7 @@ def read_run(script: str, own_defaults: dict[str, str], words: list[str]) -> Val
 
     systems, runner = _choose_systems(values), find_runner(values["cmd"])
     _check_paths(values, memory.tests)
-    found: Values = {**values, **systems, "dir": work, REPEATED: tests}
+    found: Values = {**values, **systems, **_test_sets(tests), "dir": work}
     return found | {"runner": runner, "cmd": shlex.join(runner), "settings_text": memory.text()}
 
 

@@ -1,11 +1,14 @@
-"""One run at a time. The shell opens the file for writing, as NFS demands, and holds the lock until it ends."""
+"""One run at a time. The shell opens the file for writing, as NFS demands, and holds the lock until it ends.
+
+usage: python -m pylid.experiment.lock DESCRIPTOR FOLDER SECONDS
+"""
 
 import errno
 import fcntl
 import sys
 import time
 
-from pylid.errors import PylidError
+from pylid.errors import PylidError, describe
 
 # NFS with no lock daemon, Lustre mounted with noflock, and some FUSE file systems.
 NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
@@ -27,3 +30,12 @@ def lock(descriptor: int, folder: str, patience: float) -> None:
         if time.monotonic() > deadline:
             raise PylidError(f"another run is using {folder}; wait for it, or choose another --dir")
         time.sleep(0.1)
+
+
+if __name__ == "__main__":
+    try:
+        lock(int(sys.argv[1]), sys.argv[2], float(sys.argv[3]))
+    except (PylidError, OSError) as failure:
+        sys.exit(f"error: {describe(failure)}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -3,22 +3,44 @@
 import json
 import os
 import zipfile
+from typing import Any
 
 from pylid.errors import PylidError
 from pylid.experiment.shell import Values
 from pylid.systems.table import FUSION, TABLE, folder_of, row_of
 
+NPY_HEADER = 128  # bytes
 
-def features_of(model: str) -> str:
+
+def read_index(model: str) -> tuple[str, dict[str, Any]]:
+    """A model's type and its fields. Those of an ergodic system's Gaussians stand for its own."""
     if not os.path.isfile(model):
         raise PylidError(f"{model} is missing; run the stage that makes it")
     try:
         with zipfile.ZipFile(model) as archive:
             value = json.loads(archive.read("index.json"))["value"]
-        gmms = value["fields"].get("acoustic", value)  # an ergodic system reads what its Gaussians read
-        return row_of(model, value["type"], gmms["fields"].get("features", "")).features
-    except (zipfile.BadZipFile, LookupError, TypeError, ValueError):
-        raise PylidError(f"{model}: is damaged, or is no system's model; train it again") from None
+        return value["type"], value["fields"].get("acoustic", value)["fields"]
+    except (zipfile.BadZipFile, AttributeError, LookupError, TypeError, ValueError):
+        raise PylidError(f"{model}: is damaged, or is no model of pylid's; make it again") from None
+
+
+def features_of(model: str) -> str:
+    stored, fields = read_index(model)
+    return row_of(model, stored, fields.get("features", "")).features
+
+
+def gmm_shape(model: str) -> tuple[int, int, int]:
+    """The languages, Gaussians and dimensions of a GMM or an ergodic system; zeros for any other model."""
+    fields = read_index(model)[1]
+    if "gmms" not in fields:
+        return 0, 0, 0
+    with zipfile.ZipFile(model) as archive:
+        weights, means = (
+            archive.getinfo(fields["gmms"]["fields"][name]["array"]).file_size - NPY_HEADER
+            for name in ("weights", "means")
+        )
+    languages = len(fields["languages"])
+    return languages, weights // 4 // languages, means // weights  # they are float32
 
 
 def locate_systems(names: list[str], exp: str) -> Values:

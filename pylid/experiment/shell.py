@@ -1,7 +1,8 @@
 """Values as the shell reads them."""
 
+from shlex import quote
+
 Values = dict[str, str | list[str]]
-PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-")
 
 
 class Usage(Exception):
@@ -9,11 +10,6 @@ class Usage(Exception):
 
     def __init__(self, text: str, status: int) -> None:
         self.text, self.status = text, status
-
-
-def quote(text: str) -> str:
-    """As shlex.quote, whose import would double the time of a step's start."""
-    return text if text and PLAIN.issuperset(text) else "'" + text.replace("'", "'\\''") + "'"
 
 
 def assignments(values: Values) -> str:

@@ -8,11 +8,12 @@ Its tmp/ survives a kill, for as long as the stamp holds.
 """
 
 import os
+import shlex
 
 from pylid import __version__
 from pylid.errors import PylidError
 from pylid.experiment import checksums
-from pylid.experiment.shell import quote, read_lines
+from pylid.experiment.shell import read_lines
 
 FINISHED_IN = "finished in "  # format 1 had the bare place, and no checksums
 JOB_FILE_ENDINGS = ("acc", "ark", "scp", "mdl", "mat", "tsv", "txt", "log")
@@ -21,7 +22,7 @@ JOB_FILE_ENDINGS = ("acc", "ark", "scp", "mdl", "mat", "tsv", "txt", "log")
 def make_stamp(script: str, settings: dict[str, str], inputs: dict[str, str]) -> list[str]:
     return [
         f"step {os.path.basename(script)} ({checksums.of_file(script)[:12]}) of pylid {__version__}",
-        *(f"{name}={quote(value)}" for name, value in settings.items()),
+        *(f"{name}={shlex.quote(value)}" for name, value in settings.items()),
         *(f"{checksum}  {path}" for path, checksum in inputs.items()),
     ]
 
@@ -64,10 +65,9 @@ class Step:
             return False
         if self.made[path]:
             return self.made[path] != checksums.of_file(path)
+        # Format 1 has no checksums, and can tell only that a script file points elsewhere.
         archives = checksums.archives_of(path) if checksums.is_script(path) else []
-        return not all(
-            f"/{self.folder}/ark/" in archive for archive in archives
-        )  # all that format 1 can tell
+        return not all(f"/{self.folder}/ark/" in archive for archive in archives)
 
     def is_current(self, stamp: list[str]) -> bool:
         if stamp != self.stamp or not self._place.startswith(FINISHED_IN):

@@ -138,7 +138,7 @@ def test_a_rerun_redoes_exactly_what_is_stale(tmp_path):
     assert "text was not made by this recipe" in recipe(moved, "--force=true", fails=True)
 
 
-def test_streams_share_a_pass_over_the_audio_and_go_stale_alone(corpus, tmp_path):
+def test_features_share_a_pass_over_the_audio_and_go_stale_alone(corpus, tmp_path):
     recipe(tmp_path, "--corpus", corpus, *SMALL, "--systems=ml ppr-min", "--stop-stage=2")
     assert "exp/mfcc/final.mdl" in (tmp_path / "exp/feats/train/log/compute.1.log").read_text()
     together = (tmp_path / "exp/mfcc/dev/ark/cuts.1.ark").read_bytes()

@@ -1,14 +1,18 @@
-"""The bookkeeping behind utils/*.sh: `python -m pylid.experiment SCRIPT COMMAND ARGUMENT...`.
+"""What the scripts ask of Python, through `ask` in utils/common.sh.
 
-A command prints shell assignments, which `assign` in utils/common.sh carries out. `--` parts lists.
-Each imports what it needs, since the start is most of its time.
+A request is a count and that many words, each ended by a NUL: a function's name, then its arguments, in which
+`--` parts lists. The answer is shell code, mostly assignments, and a NUL.
+Each function imports what it needs, since the start is most of the time.
 """
 
 import os
+import shlex
+import signal
 import sys
+from collections.abc import Iterator
 
 from pylid.errors import PylidError, describe
-from pylid.experiment.shell import Usage, Values, assignments, quote
+from pylid.experiment.shell import Usage, Values, assignments, read_lines
 
 
 def split_lists(words: tuple[str, ...], count: int) -> list[list[str]]:
@@ -50,18 +54,18 @@ def read_step(script: str, *words: str) -> Values:
     return arguments.read_step(script, settings, by_name(options), names, given)
 
 
-def begin_step(script: str, folder: str, *words: str) -> Values:
-    """FOLDER SETTING=VALUE... -- UNUSED_SETTING... -- INPUT... -- OUTPUT..."""
+def begin_step(script: str, folder: str, force: str, *words: str) -> Values:
+    """SETTING=VALUE... -- UNUSED_SETTING... -- INPUT... -- OUTPUT..."""
     from pylid.experiment import checksums
     from pylid.experiment.stamps import Step, make_stamp
 
     pairs, unused, inputs, outputs = split_lists(words, 4)
     settings = {name: value for name, value in by_name(pairs).items() if name not in unused}
     step, checked_stage = Step(folder), os.environ.get("PYLID_CHECK_STAGE")
-    forced = os.environ.get("PYLID_FORCE") == "true" and not checked_stage
+    forced = force == "true" and not checked_stage
     for path in step.changed_outputs():
         raise checksums.changed(path)
-    stamp = make_stamp(script, settings, checksums.of_inputs(inputs, outputs))
+    stamp = make_stamp(script, settings, checksums.of_inputs([path for path in inputs if path], outputs))
     if step.is_current(stamp) and not forced:
         return {"current": "true"}
     if checked_stage:
@@ -103,27 +107,47 @@ def locate_systems(_: str, names: str, exp: str) -> Values:
     return models.locate_systems(names.split(), exp)
 
 
-def lock(_: str, descriptor: str, folder: str, seconds: str) -> Values:
-    from pylid.experiment import lock
+def plan_job(_: str, cmd: str, program: str, *words: str) -> Values:
+    from pylid.experiment.memory import megabytes_for
 
-    lock.lock(int(descriptor), folder, float(seconds))
-    return {}
+    runner = shlex.split(cmd)
+    if not any(word.partition("=")[0] == "--mem" for word in runner):
+        runner += ["--mem", f"{megabytes_for(program, words)}M"]
+    # A runner quotes a word with white space in it, and gives any other to bash as it is.
+    command = [word if any(map(str.isspace, word)) else shlex.quote(word) for word in words]
+    return {"job_runner": runner, "job_command": ["pylid", program, *command]}
 
 
-def main(script: str, command: str, *words: str) -> int:
-    function = globals()[command.replace("-", "_")]
+def read_log(_: str, log: str) -> Values:
+    printed = [line for line in read_lines(log) if not line.startswith("#")]
+    return {"closing_line": printed[-1] if printed else ""}
+
+
+def answer(script: str, request: str, *words: str) -> str:
     try:
-        code = assignments(function(script, *words))
+        return assignments(globals()[request](script, *words))
     except Usage as usage:
-        code = f"printf '%s\\n' {quote(usage.text)} >&{2 if usage.status else 1}; exit {usage.status}"
+        return f"printf '%s\\n' {shlex.quote(usage.text)} >&{2 if usage.status else 1}; exit {usage.status}"
     except (PylidError, OSError) as error:
-        print(f"{os.path.basename(script)}: error: {describe(error)}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    sys.stdout.buffer.write(os.fsencode(code))
-    return 0
+        return f"die {shlex.quote(describe(error))}"
+
+
+def read_words() -> Iterator[str]:
+    rest = b""
+    while block := os.read(sys.stdin.fileno(), 65_536):
+        *words, rest = (rest + block).split(b"\0")
+        yield from map(os.fsdecode, words)
+
+
+def main(script: str) -> None:
+    for number in (signal.SIGINT, signal.SIGPIPE):  # it ends with its script, and in silence
+        signal.signal(number, signal.SIG_DFL)
+    words = read_words()
+    for count in words:
+        code = answer(script, *[next(words) for _ in range(int(count))])
+        sys.stdout.buffer.write(os.fsencode(code) + b"\0")
+        sys.stdout.buffer.flush()
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    main(sys.argv[1])
