@@ -78,5 +78,6 @@ def test_systems_with_names_of_the_users_adapt_and_start_a_cascade(corpus, tmp_p
     assert new.systems == old.systems == ("mmi128", "ehmm-full")
     assert (new.scorers["mmi128"].gmms.means != old.scorers["mmi128"].gmms.means).any()
     assert (new.scorers["ehmm-full"].acoustic.gmms.means == new.scorers["mmi128"].gmms.means).all()
-    answer = new.identify(toy.clip("en", 3000), RATE, system="ehmm-full", cascade=0.4)
-    assert (answer.language, answer.system) == ("en", "mmi128")
+    clip = toy.clip("en", 3000)
+    first, second = (new.identify(clip, RATE, system=name) for name in new.systems)
+    assert new.identify(clip, RATE, system="ehmm-full", cascade=0.4) == first != second
