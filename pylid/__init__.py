@@ -22,6 +22,8 @@ def load(path: str | os.PathLike[str]) -> "Model":
     from pylid.data import store
     from pylid.identifier.model import Model
 
+    if not isinstance(path, str | os.PathLike):
+        raise PylidError(f"the model is {path!r:.60}; give the path of its file")
     return store.load(path, Model)
 
 

@@ -2,7 +2,10 @@
 
 from argparse import ArgumentTypeError, Namespace
 
+import numpy as np
+
 import pylid
+from pylid.frontend.speech import Speech, select_speech
 from pylid.identifier.decoder import Decoder, DecodingOptions
 from pylid.options import Parser, assignment, bounded
 
@@ -24,6 +27,13 @@ def add_decoding_options(parser: Parser, cascade: bool = True) -> None:
         text = "let the fast GMM answer when it is at least this sure"
         parser.option("--cascade", None, text, metavar="P", type=bounded(float, 0, 1))
     parser.add_argument("model", metavar="MODEL")
+
+
+def any_speech(decoder: Decoder) -> Speech:
+    """Half a second of noise as speech, to make a model load its kernels and weights."""
+    frontend, noise = decoder.model.frontend, np.sin(np.arange(8000, dtype=np.float32) ** 2) / 10
+    voiced = np.ones_like(frontend.endpointer.detect(noise[:4000]))
+    return select_speech(noise[:4000], voiced, noise if frontend.wide else None)
 
 
 def decoder_from(args: Namespace) -> Decoder:

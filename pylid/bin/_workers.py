@@ -1,20 +1,24 @@
-"""Answering many clips on all cores."""
+"""Work in other processes, which end with this one however it dies."""
 
 import os
 import signal
 import subprocess
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pylid.errors import PylidError, describe
-from pylid.io.audio import Source
+from pylid.io.audio import AudioReader, Source
 from pylid.options import Parser, bounded
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
 
 Loaded = TypeVar("Loaded")
 Result = TypeVar("Result")
 CLIPS_A_BATCH = 16
-_task: Any = None  # what forked workers run; they inherit it, and the model with it
+TOO_BIG = "cut it into segments, use `pylid timeline`, or lower --nj"
 
 
 def add_cores_option(parser: Parser) -> None:
@@ -30,39 +34,110 @@ def run_script(command: list[str]) -> int:
         return subprocess.call(command, stdin=subprocess.DEVNULL, stdout=sys.stderr, process_group=keeper.pid)
 
 
-def _attempt(source: Source) -> Any:
-    read, answer = _task
-    try:
-        loaded = read(source)
-    except (PylidError, OSError) as error:
-        return PylidError(describe(error))
-    return answer(loaded)
-
-
 def for_each(
-    read: Callable[[Source], Loaded],
+    read: Callable[[AudioReader, Source], Loaded],
     answer: Callable[[Loaded], Result],
     sources: Sequence[Source],
     cores: int,
+    warm_up: Callable[[], object],
 ) -> Iterator[Result | PylidError]:
-    """Each clip's answer in order, or why it cannot be read. A failure to answer is the model's, and ends all."""
-    global _task
-    _task = read, answer
-    yield from map(_attempt, sources[:1])  # loads kernels and weights once, before the fork
-    if cores == 1 or len(sources) < 4:
-        yield from map(_attempt, sources[1:])
-        return
-    import multiprocessing
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    """Each clip's answer in order, or why it has none. Any other failure to answer is the model's, and ends all.
 
-    pool = ProcessPoolExecutor(min(cores, len(sources) - 1), multiprocessing.get_context("fork"))
+    `warm_up` loads the kernels and weights that several workers will share.
+    """
+    reader = AudioReader()
+
+    def attempt(index: int) -> Result | PylidError:
+        try:
+            try:
+                loaded = read(reader, sources[index])
+            except (PylidError, OSError) as error:
+                return PylidError(describe(error))
+            return answer(loaded)
+        except MemoryError:
+            reader.close()
+            return PylidError(f"{sources[index].name}: needs more memory than there is; {TOO_BIG}")
+
+    if len(sources) < 2:
+        with reader:
+            yield from map(attempt, range(len(sources)))
+        return
+    workers = 1 if len(sources) < 4 else cores  # even one is a fork, since the system may kill it
+    if workers > 1:
+        warm_up()
+    for source, result in zip(sources, _in_workers(attempt, len(sources), workers), strict=True):
+        if isinstance(result, ChildProcessError):
+            result = PylidError(
+                f"{source.name}: its worker was killed, perhaps for lack of memory; {TOO_BIG}"
+            )
+        yield result
+
+
+def _in_workers(task: Callable[[int], Any], count: int, workers: int) -> Iterator[Any]:
+    """`task` of each index in order, or ChildProcessError for one whose worker died."""
+    from multiprocessing import get_context
+    from multiprocessing.connection import wait
+
+    context, size = get_context("fork"), max(1, min(CLIPS_A_BATCH, count // workers // 8))
+    waiting = deque(list(range(first, min(first + size, count))) for first in range(0, count, size))
+    processes, results = [], dict[int, Any]()
+    batches = dict[Any, list[int]]()  # by its pipe, what each worker has still to answer
+
+    def start() -> None:
+        ours, theirs = context.Pipe()
+        batches[ours] = waiting.popleft()
+        processes.append(context.Process(target=_work, args=(task, batches[ours], theirs), daemon=True))
+        processes[-1].start()
+        theirs.close()
+
+    def collect(pipe: Any) -> None:
+        index = batches[pipe].pop(0)
+        try:
+            results[index], failure = pipe.recv()
+            if failure:
+                raise failure
+            if not batches[pipe]:
+                batches[pipe] = waiting.popleft() if waiting else []
+                pipe.send(batches[pipe])
+        except (EOFError, ConnectionError):
+            results.setdefault(index, ChildProcessError())
+            if rest := batches.pop(pipe):
+                waiting.appendleft(rest)
+        if batches.get(pipe) == []:
+            del batches[pipe]
+
     try:
-        yield from pool.map(
-            _attempt, sources[1:], chunksize=max(1, min(CLIPS_A_BATCH, len(sources) // cores // 8))
-        )
-    except BrokenProcessPool:
-        raise PylidError(
-            "a worker was killed, perhaps for lack of memory; run again with a lower --nj"
-        ) from None
+        for index in range(count):
+            while index not in results:
+                while waiting and len(batches) < workers:
+                    start()
+                for pipe in wait(list(batches)):
+                    collect(pipe)
+            yield results.pop(index)
     finally:
-        pool.shutdown(cancel_futures=True)
+        for process in processes:
+            process.kill()
+            process.join()
+
+
+def _work(task: Callable[[int], Any], batch: list[int], pipe: "Connection") -> None:
+    import threading
+    import traceback
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is the parent's to report
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    while batch:
+        for index in batch:
+            try:
+                pipe.send((task(index), None))
+            except Exception as failure:
+                failure.add_note(traceback.format_exc())  # which pickling would lose
+                pipe.send((None, failure))
+        batch = pipe.recv()
+
+
+def _die_with_parent() -> None:
+    from multiprocessing import parent_process
+
+    parent_process().join()  # type: ignore[union-attr]
+    os._exit(1)

@@ -13,6 +13,7 @@ import numpy as np
 
 import pylid
 from pylid.backend.trials import Trial
+from pylid.bin._decoding import any_speech
 from pylid.bin._workers import add_cores_option, for_each
 from pylid.corpora.labels import spell_labels
 from pylid.corpora.reading import read_corpus
@@ -51,7 +52,8 @@ def run(args: Namespace) -> None:
         return speech.frames, decoder.log_likelihoods(speech, systems)
 
     trials, rows, failures = [], [], []
-    results = for_each(model.find_speech, score, [clip.source for clip in clips], args.nj)
+    sources = [clip.source for clip in clips]
+    results = for_each(model.read_speech, score, sources, args.nj, lambda: score(any_speech(decoder)))
     for result, clip in zip(results, progress(clips, "clips", len(clips)), strict=True):
         if isinstance(result, PylidError):
             failures.append(f"\n  {result}")
@@ -68,5 +70,5 @@ def run(args: Namespace) -> None:
     scores = dict(zip(systems, np.stack(rows, axis=1), strict=True))
     for each in results_of(split, model.languages, trials, scores):
         print("\t".join(each.row()))
-        if strangers := (~each.in_set).sum():
-            log(f"{strangers} clips out of set; open-set Cavg {percent(each.evaluation.open_set_cavg())}")
+        if out_of_set := (~each.in_set).sum():
+            log(f"{out_of_set} clips out of set; open-set Cavg {percent(each.evaluation.open_set_cavg())}")

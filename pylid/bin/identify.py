@@ -1,7 +1,8 @@
 """Name the language of each clip.
 
-AUDIO is a file, a folder, a list of files, a wav.scp or a Kaldi data directory. A clip with no speech gets
-`none`. A clip that cannot be read is reported, the rest are answered, and the status is 1.
+AUDIO is a file, `-` for standard input, a folder, a list of files, a wav.scp or a Kaldi data directory.
+A clip with no speech gets `none`. A clip that cannot be read is reported, the rest are answered, and the
+status is 1.
 
 Example:
   pylid identify --languages de,en --top 2 exp/final.lid call.wav recordings/
@@ -10,14 +11,14 @@ Example:
 from argparse import ArgumentTypeError, Namespace
 from dataclasses import replace
 
-from pylid.bin._decoding import add_decoding_options, decoder_from
+from pylid.bin._decoding import add_decoding_options, any_speech, decoder_from
 from pylid.bin._workers import add_cores_option, for_each
 from pylid.corpora.reading import find_audio
 from pylid.errors import PylidError, describe
 from pylid.frontend.speech import Speech
 from pylid.identifier.identification import Identification
 from pylid.io.answers import AnswerWriter
-from pylid.io.audio import Source, count_channels
+from pylid.io.audio import AudioReader, Source
 from pylid.options import Parser, bounded
 from pylid.progress import log, progress
 
@@ -46,17 +47,22 @@ def run(args: Namespace) -> int:
         failures.append(error)
         log(f"pylid identify: error: {describe(error)}")
 
-    def hear(source: Source) -> dict[int | None, Speech]:
-        sides = (
-            range(count_channels(source))
-            if args.channel == "each"
-            else [source.channel if args.channel is None else args.channel]
-        )
-        return {side: decoder.model.find_speech(replace(source, channel=side)) for side in sides}
+    def read(reader: AudioReader, source: Source) -> tuple[dict[int | None, Speech], float]:
+        """The speech of each side that is asked for, and where the clip ends."""
+        recording = reader.open(source)
+        chosen = source.channel if args.channel is None else args.channel
+        sides = range(recording.channels) if chosen == "each" else [chosen]
+        speech = {side: decoder.model.read_speech(reader, replace(source, channel=side)) for side in sides}
+        return speech, recording.seconds if source.end is None else source.end
 
-    def answer(sides: dict[int | None, Speech]) -> dict[int | None, Identification]:
-        return {side: decoder.answer(speech) for side, speech in sides.items()}
+    def answer(
+        clip: tuple[dict[int | None, Speech], float],
+    ) -> list[tuple[int | None, Identification, float]]:
+        sides, end = clip
+        return [(side, decoder.answer(speech), end) for side, speech in sides.items()]
 
+    if args.audio.count("-") > 1:
+        raise PylidError("standard input can be read only once; give `-` once")
     for argument in args.audio:
         try:
             clips += find_audio(argument)
@@ -64,20 +70,22 @@ def run(args: Namespace) -> int:
             report(error)
     ranks = range(2, min(args.top, len(decoder.decider.languages)) + 1)
     runners_up = [f"{column}_{rank}" for rank in ranks for column in ("language", "probability")]
-    writer = AnswerWriter(
-        args.format, ["file", "language", "probability", *runners_up, *["channel"] * (args.channel == "each")]
-    )
-    results = for_each(hear, answer, [source for _, source in clips], args.nj)
-    for result, (name, _) in zip(results, progress(clips, "clips", len(clips)), strict=True):
+    sources = [source for _, source in clips]
+    has_sides = args.channel == "each" or (args.channel is None and any(each.channel for each in sources))
+    places = ["channel"] * has_sides + ["start", "end"] * any(each.is_segment for each in sources)
+    writer = AnswerWriter(args.format, ["file", "language", "probability", *runners_up, *places])
+    results = for_each(read, answer, sources, args.nj, lambda: decoder.answer(any_speech(decoder)))
+    for result, (name, source) in zip(results, progress(clips, "clips", len(clips)), strict=True):
         if isinstance(result, PylidError):
             report(result)
             continue
-        for side, found in result.items():
+        for side, found, end in result:
             others = (
                 [cell for pair in list(found.probabilities.items())[1:] for cell in pair]
                 if found.speech_seconds
                 else []
             )
-            fields = {"file": name, **vars(found)} | ({"channel": side} if args.channel == "each" else {})
+            place = {"channel": side, "start": float(source.start), "end": end}
+            fields = {"file": name, **vars(found)} | {column: place[column] for column in places}
             writer.write(fields, dict(zip(runners_up, others, strict=False)))
     return 1 if failures else 0

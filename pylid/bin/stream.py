@@ -1,6 +1,7 @@
 """Name the language of live audio on standard input, as soon as it is sure enough.
 
-The input is raw mono PCM: signed 16-bit, little-endian. At its end the answer is given, sure or not.
+The input is raw samples with no header, by default mono 16-bit little-endian PCM.
+At its end the answer is given, sure or not.
 
 Example:
   sox call.wav -t s16 -r 8000 -c 1 - | pylid stream --threshold 0.95 exp/final.lid
@@ -12,19 +13,21 @@ from argparse import Namespace
 import numpy as np
 
 from pylid.bin._decoding import add_decoding_options, decoder_from
-from pylid.errors import PylidError
 from pylid.identifier.identification import Identification
+from pylid.identifier.inputs import ENCODINGS
 from pylid.identifier.stream import MAX_SPEECH_SECONDS, THRESHOLD, Stream
 from pylid.io.answers import AnswerWriter
 from pylid.options import Parser, bounded
 
 READS_A_SECOND = 10
-CONTAINERS = (b"RIFF", b"OggS", b"fLaC", b"NIST")
 
 
 def add_arguments(parser: Parser) -> None:
     add_decoding_options(parser)
     parser.option("--sample-rate", 8000, "of the input, in Hz")
+    parser.option("--encoding", "s16", "of its samples", choices=tuple(ENCODINGS))
+    parser.option("--channels", 1, "how many it interleaves", type=bounded(int, 1))
+    parser.option("--channel", None, "one of them, from 0; by default they are mixed", type=bounded(int, 0))
     parser.option("--threshold", THRESHOLD, "answer at this probability", type=bounded(float, 0, 1))
     parser.option(
         "--max-speech", MAX_SPEECH_SECONDS, "or after this many seconds of speech", type=bounded(float, 0.1)
@@ -34,7 +37,8 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    stream = Stream(decoder_from(args), args.sample_rate, args.threshold, args.max_speech)
+    layout = args.encoding, args.channels, args.channel
+    stream = Stream(decoder_from(args), args.sample_rate, args.threshold, args.max_speech, *layout)
     writer = AnswerWriter(args.format, ["seconds", "language", "probability", "final"])
 
     def say(found: Identification, final: bool) -> None:
@@ -42,12 +46,9 @@ def run(args: Namespace) -> None:
             {"seconds": stream.seconds, **vars(found), "final": final}, {"final": "yes" if final else "no"}
         )
 
-    while data := sys.stdin.buffer.read(2 * (args.sample_rate // READS_A_SECOND)):
-        if not stream.seconds and data.startswith(CONTAINERS):
-            raise PylidError(
-                "standard input is an audio file, not raw PCM; use `pylid identify`, or sox FILE -t s16 -r 8000 -c 1 -"
-            )
-        found = stream.look(np.frombuffer(data, "<i2", len(data) // 2))
+    frame_bytes = np.dtype(ENCODINGS[args.encoding]).itemsize * args.channels
+    while data := sys.stdin.buffer.read(frame_bytes * (args.sample_rate // READS_A_SECOND)):
+        found = stream.look(data)
         if found and stream.is_final(found):
             say(found, final=True)
             return

@@ -1,5 +1,7 @@
 """Say which language is spoken when, in a recording of any length.
 
+AUDIO is a file, or `-` for standard input.
+
 Example:
   pylid timeline --format rttm exp/final.lid meeting.flac
 """

@@ -21,7 +21,8 @@ from pylid.corpora.lists import write_list
 from pylid.errors import PylidError
 from pylid.files import write_lines
 from pylid.io import espeak
-from pylid.io.audio import Source, prepare_samples, write_audio
+from pylid.io.audio import Source, write_audio
+from pylid.io.samples import prepare_samples
 from pylid.progress import progress
 
 # No robots, whispers or long echoes, and one of each family of near twins.

@@ -45,7 +45,7 @@ def _measure(reader: AudioReader, source: Source) -> Finding:
     digest = hashlib.sha1(str(rate).encode())
     count = 0
     is_silent = True
-    for block in reader.stream(source, rate, whole_clip=True):
+    for block in reader.blocks(source, rate, whole_clip=True):
         digest.update(block.data)
         count += len(block)
         is_silent = is_silent and block.min() == block.max()

@@ -10,27 +10,27 @@ from pylid.corpora.labels import SPLIT_NAMES, check_label
 from pylid.errors import PylidError
 from pylid.files import PathLike
 from pylid.io.audio import Source
-from pylid.io.containers import ALAW_ENDINGS, KNOWN_HEADER
+from pylid.io.formats import HEADERLESS, KNOWN_HEADER, ending_of
 from pylid.progress import log
 
 AUDIO_ENDING = re.compile(
-    r"\.(3gp|aac|ac3|aif[cf]?|amr|ape|au|avi|awb|caf|flac|flv|gsm|m4[abv]|mk[av]|mov|mp[234]|mpe?g|nist|og[agv]|"
-    r"opus|pcm|raw|rf64|shn|sph|spx|w64|wave?|web[am]|wm[av]|wv[12]?)\Z"
+    r"(3g[2ap]|aac|e?ac3|aif[cf]?|amr|ape|asf|au|avi|awb|caf|dss|dts|flac|flv|m2ts|m4[abv]|mk[av]|mov|mp[234]|mpe?g|"
+    r"mts|mxf|nist|og[agv]|opus|pcm|qcp|raw|rf64|shn|sph|spx|tta|vob|voc|w64|wav49|wave?|web[am]|wm[av]|wv[12]?)\Z"
 )
-MPEG_FRAME = re.compile(rb"\xff[\xe2-\xfd]")
+MPEG_FRAME = re.compile(rb"\xff[\xe2-\xfd]|G[@-_].{186}G.{187}G", re.S)  # of audio, or of a transport stream
 NOT_SPEAKERS = re.compile(r"(audio|clip|flac|mp3|ogg|opus|recording|sph|wav)s?|data|speech", re.I)
 LAYOUT = "lay the folder out as <language>/<audio>, or as <split>/<language>/<audio>"
 
 
 def is_audio(path: str) -> bool:
     """Whether a file's ending, or else its first bytes, say that it is audio."""
-    ending = path[path.rfind(".") :].lower()
-    if AUDIO_ENDING.match(ending) or ending in ALAW_ENDINGS:
+    ending = ending_of(path)
+    if AUDIO_ENDING.match(ending) or ending in HEADERLESS:
         return True
     if not Path(path).is_file():
         return False
     with Path(path).open("rb") as file:
-        head = file.read(12)
+        head = file.read(377)
     return bool(KNOWN_HEADER.match(head) or MPEG_FRAME.match(head))
 
 

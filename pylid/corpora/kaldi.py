@@ -11,6 +11,7 @@ from pylid.corpora.labels import SPLIT_NAMES, check_label, token
 from pylid.data.datadir import read_data_dir
 from pylid.errors import PylidError
 from pylid.io.audio import Source
+from pylid.io.filenames import split_offset
 
 PROBED_SOURCES = 20
 WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s|&;<>()'"=]+)""")
@@ -51,7 +52,7 @@ def read_clips(directory: Path, split: str = "") -> list[Clip]:
 def mentioned_paths(source: Source) -> list[str]:
     """The file itself, or the words of a command that may name files."""
     if not source.is_command:
-        return [source.location]
+        return [split_offset(source.location)[0] if source.is_archived else source.location]
     words = ("".join(groups) for groups in WORD.findall(source.location))
     return [word for word in words if word.strip("./") and ("/" in word or "." in word)]
 

@@ -8,7 +8,7 @@ import shlex
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import TypeVar
@@ -16,6 +16,7 @@ from typing import TypeVar
 from pylid.errors import PylidError
 from pylid.files import PathLike
 from pylid.io.audio import Source
+from pylid.io.filenames import split_offset
 from pylid.io.keyed import read_table, write_table
 from pylid.options import Parser
 
@@ -41,22 +42,26 @@ class Utterance:
 
 
 def read_wav_scp(path: PathLike) -> dict[str, Source]:
-    """Recordings by key. As in Kaldi, relative paths are relative to the current directory."""
+    """Recordings by key. As in Kaldi, relative paths are relative to the current directory.
+
+    Kaldi reads the first channel of a recording. Only in a directory that stage 0 wrote are they mixed.
+    """
     table = read_table(path)
     for key, entry in table.items():
         if entry in ("", "|"):
             raise PylidError(f"{path}: {key[:80]} has no audio; follow it with a path, or a command and |")
-    return {key: _parse_entry(entry) for key, entry in table.items()}
+    channel = None if Path(path).with_name("utt2checksum").exists() else 0
+    return {key: _parse_entry(entry, channel) for key, entry in table.items()}
 
 
-def _parse_entry(entry: str) -> Source:
+def _parse_entry(entry: str, channel: int | None) -> Source:
     if not entry.endswith("|"):
-        return Source(entry)
+        return Source(entry, channel=channel, is_archived=split_offset(entry)[0] != entry)
     if entry.startswith("cat '/"):  # perhaps a file that _format_entry had to quote
-        file = Source(entry[5:-3].replace("'\"'\"'", "'"))
+        file = Source(entry[5:-3].replace("'\"'\"'", "'"), channel=channel)
         if _format_entry(file) == entry:
             return file
-    return Source(entry[:-1].rstrip(), is_command=True)
+    return Source(entry[:-1].rstrip(), is_command=True, channel=channel)
 
 
 def _format_entry(source: Source) -> str:
@@ -65,7 +70,11 @@ def _format_entry(source: Source) -> str:
     if source.is_command:
         return f"{source.location} |"
     path = source.location if source.location.startswith("/") else str(Path(source.location).absolute())
-    return f"cat {shlex.quote(path + ' ')[:-2]}' |" if MISREAD_ENDING.search(path) else path
+    return (
+        f"cat {shlex.quote(path + ' ')[:-2]}' |"
+        if MISREAD_ENDING.search(path) and not source.is_archived
+        else path
+    )
 
 
 def cut(recording: Source, start: str, end: str, channel: str) -> Source:
@@ -80,8 +89,8 @@ def cut(recording: Source, start: str, end: str, channel: str) -> Source:
         )
     if not re.fullmatch("[0-9]{0,2}", channel):
         raise ValueError(f"{channel[:20]!r} is no channel; give its number, counting from 0")
-    side = int(channel) if channel else None
-    return Source(recording.location, recording.is_command, first, None if last == -1 else last, side)
+    side = int(channel) if channel else recording.channel
+    return replace(recording, start=first, end=None if last == -1 else last, channel=side)
 
 
 def read_sources(path: PathLike) -> dict[str, Source]:

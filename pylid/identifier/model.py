@@ -1,18 +1,21 @@
 """The trained identifier that exp/final.lid holds."""
 
-import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
+from pylid.errors import PylidError
 from pylid.identifier.decoder import Decoder, DecodingOptions
 from pylid.identifier.identification import Identification
+from pylid.identifier.inputs import check_layout, check_types, is_buffer, is_file, samples_of, source_of
 from pylid.identifier.parts import ModelParts
 from pylid.identifier.stream import MAX_SPEECH_SECONDS, THRESHOLD, Stream
-from pylid.io.audio import Source
+from pylid.io.audio import AudioReader
+from pylid.io.formats import KNOWN_HEADER
+from pylid.io.samples import prepare_samples
 
 if TYPE_CHECKING:
-    from pylid.identifier.parts import Audio
+    from pylid.identifier.inputs import Audio, File
     from pylid.identifier.timeline import Span
 
 
@@ -25,6 +28,8 @@ class Model(ModelParts):
         audio: "Audio",
         sample_rate: int | None = None,
         *,
+        encoding: str | None = None,
+        channels: int = 1,
         channel: int | None = None,
         system: str | None = None,
         languages: Iterable[str] | None = None,
@@ -32,8 +37,10 @@ class Model(ModelParts):
         unknown: bool = False,
         cascade: float | None = None,
     ) -> Identification:
-        """Name the language of a file, or of an array of samples at `sample_rate`.
+        """Name the language of a file (a path, its bytes or a file object), or of samples at `sample_rate`.
 
+        encoding: of samples that are raw bytes: "s16", "f32" (both little-endian), "ulaw" or "alaw".
+        channels: how many those bytes interleave.
         channel: the side of a call, from 0; by default the channels are mixed.
         system: one of `systems`; by default the best on dev.
         languages: choose among these only.
@@ -42,24 +49,49 @@ class Model(ModelParts):
         cascade: let the fast GMM answer when it is at least this sure.
         Raises PylidError, or OSError for a file that cannot be opened.
         """
-        decoder = Decoder(self, DecodingOptions(system, languages, priors, unknown, cascade))
-        return decoder.answer(self.find_speech(audio, sample_rate, channel))
+        check_types(sample_rate=sample_rate)
+        check_layout(encoding, channels, channel)
+        decoder = self._decoder(
+            system=system, languages=languages, priors=priors, unknown=unknown, cascade=cascade
+        )
+        # Bytes that come with a rate are samples, unless they begin as a file does.
+        is_raw = is_buffer(audio) and sample_rate and not KNOWN_HEADER.match(bytes(audio[:12]))  # type: ignore[index, arg-type]
+        if is_file(audio) and not (encoding or is_raw):
+            with AudioReader() as reader:
+                return decoder.answer(self.read_speech(reader, source_of(audio, channel)))
+        samples = samples_of(audio, encoding, channels)
+        return decoder.answer(
+            self.speech_of(lambda rate: prepare_samples(samples, sample_rate, rate, channel))
+        )
 
-    def timeline(
-        self, path: str | os.PathLike[str], *, channel: int | None = None, **options: Any
-    ) -> list["Span"]:
-        """Which language is spoken when. Takes `identify`'s system, languages, priors and unknown."""
+    def timeline(self, path: "File", *, channel: int | None = None, **options: Any) -> list["Span"]:
+        """Which language is spoken when in a file. Takes `identify`'s system, languages, priors and unknown."""
         from pylid.identifier.timeline import timeline
 
-        return timeline(Decoder(self, DecodingOptions(**options)), Source(os.fspath(path), channel=channel))
+        check_types(channel=channel)
+        return timeline(self._decoder(**options), source_of(path, channel))
 
     def stream(
         self,
         sample_rate: int,
         *,
+        encoding: str | None = None,
+        channels: int = 1,
+        channel: int | None = None,
         threshold: float = THRESHOLD,
         max_speech: float = MAX_SPEECH_SECONDS,
         **options: Any,
     ) -> Stream:
-        """Begin listening to live audio. Takes `identify`'s options, but for the channel."""
-        return Stream(Decoder(self, DecodingOptions(**options)), sample_rate, threshold, max_speech)
+        """Begin a stream of live audio. Takes `identify`'s options."""
+        return Stream(
+            self._decoder(**options), sample_rate, threshold, max_speech, encoding, channels, channel
+        )
+
+    def _decoder(self, **options: Any) -> Decoder:
+        known = [field.name for field in fields(DecodingOptions)]
+        if wrong := [name for name in options if name not in known]:
+            raise PylidError(f"there is no option {wrong[0]!r}; choose among {', '.join(known)}")
+        if isinstance(options.get("languages"), Iterator):  # checking would use it up
+            options["languages"] = list(options["languages"])
+        check_types(**options)
+        return Decoder(self, DecodingOptions(**options))

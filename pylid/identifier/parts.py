@@ -1,9 +1,7 @@
 """The trained parts of a model, and the scoring path through them."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,14 +10,9 @@ from pylid.backend.calibration import Calibration
 from pylid.backend.network import Network
 from pylid.frontend.frontend import DeferredExtractor, Extractor, Features, Frontend, extract_features
 from pylid.frontend.speech import Speech
-from pylid.io.audio import Source, prepare_samples, read_audio
+from pylid.io.audio import AudioReader, Source
 from pylid.rates import RATE, WIDE_RATE
 from pylid.systems import System
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    Audio = str | os.PathLike[str] | Source | ArrayLike
 
 
 def with_weights(extractor: Extractor | DeferredExtractor) -> Extractor:
@@ -57,19 +50,12 @@ class ModelParts:
     def systems(self) -> tuple[str, ...]:
         return tuple(self.calibrations)
 
-    def find_speech(
-        self, audio: "Audio", sample_rate: int | None = None, channel: int | None = None
-    ) -> Speech:
-        """The speech in some audio."""
-        if isinstance(audio, str | os.PathLike):
-            audio = Source(os.fspath(audio), channel=channel)
+    def read_speech(self, reader: AudioReader, source: Source) -> Speech:
+        return self.speech_of(lambda rate: reader.read(source, rate))
 
-        def at(rate: int) -> np.ndarray:
-            if isinstance(audio, Source):
-                return read_audio(audio, rate)
-            return prepare_samples(audio, sample_rate, rate, channel)  # type: ignore[arg-type]
-
-        return self.frontend.speech(at(RATE), at(WIDE_RATE) if self.frontend.wide else None)
+    def speech_of(self, samples_at: Callable[[int], np.ndarray]) -> Speech:
+        """The speech in some audio, given its samples at any rate."""
+        return self.frontend.speech(samples_at(RATE), samples_at(WIDE_RATE) if self.frontend.wide else None)
 
     def features(self, speech: Speech) -> Features:
         return extract_features(lambda name: with_weights(self.frontend.extractors[name]), speech)

@@ -12,7 +12,8 @@ import numpy as np
 
 from pylid.frontend.speech import HOP, runs, sample_spans, select_speech
 from pylid.identifier.decoder import Decoder
-from pylid.io.audio import Source, prepare_samples, stream_audio
+from pylid.io.audio import AudioReader, Source
+from pylid.io.samples import prepare_samples
 from pylid.rates import FRAMES_PER_SECOND, RATE, WIDE_RATE
 
 BLOCK_SECONDS = 60
@@ -39,7 +40,8 @@ class _Window:
 
 
 def timeline(decoder: Decoder, source: Source, switch_penalty: float = SWITCH_PENALTY) -> list[Span]:
-    windows = list(_scored_windows(decoder, source))
+    with AudioReader() as reader:
+        windows = list(_scored_windows(decoder, reader, source))
     if not windows:
         return []
     raw = {name: np.concatenate([window.raw[name] for window in windows]) for name in windows[0].raw}
@@ -81,11 +83,11 @@ def best_path(scores: np.ndarray, log_priors: np.ndarray, switch_penalty: float)
     return np.array(path[::-1])
 
 
-def _scored_windows(decoder: Decoder, source: Source) -> Iterator[_Window]:
+def _scored_windows(decoder: Decoder, reader: AudioReader, source: Source) -> Iterator[_Window]:
     frontend = decoder.model.frontend
     rate = WIDE_RATE if frontend.wide else RATE
     offset, held = 0, np.zeros(0, np.float32)  # in frames, and the audio from there on
-    for block, is_last in _minutes(stream_audio(source, rate), rate):
+    for block, is_last in _minutes(reader.blocks(source, rate), rate):
         held = np.concatenate([held, block])
         samples = prepare_samples(held, rate, RATE) if frontend.wide else held
         voiced = frontend.endpointer.detect(samples)

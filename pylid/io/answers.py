@@ -12,7 +12,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def as_cell(name: str) -> str:
     """A file's name or a key that a spreadsheet will not run. A file's still opens it."""
-    if not name.startswith(FORMULA_STARTS):
+    if name == "-" or not name.startswith(FORMULA_STARTS):
         return name
     return f"./{name}" if Path(name).exists() else f"'{name}"
 

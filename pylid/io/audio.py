@@ -7,36 +7,33 @@ sound gives the same samples however it is asked for. NumPy and the decoders loa
 from __future__ import annotations
 
 import io
+import os
+import stat
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import IO, TYPE_CHECKING
 
 from pylid.errors import PylidError
 from pylid.files import PathLike, atomic_write
-from pylid.io.resample import Resampler, check_format
+from pylid.io.filenames import split_offset
+from pylid.io.formats import Part, ending_of, stated_size
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import ArrayLike, NDArray
-
     from pylid.io.recording import Recording
-
-    Samples = NDArray[np.float32]
-
-BLOCK_FRAMES = 1 << 16
-MAX_CLIP_HOURS = 12
-OPPOSED = -0.5  # channels that correlate below this are one sound, wired the other way round
+    from pylid.io.samples import Samples
 
 
 @dataclass(frozen=True)
 class Source:
-    """Where a clip's audio is: a file or a shell command's output, and which part of it."""
+    """Where a clip's audio is: a file, `-` or a shell command's output, and which part of it."""
 
     location: str
     is_command: bool = False
     start: float = 0.0
     end: float | None = None
-    channel: int | None = None  # from 0; None mixes all channels
+    channel: int | None = None  # from 0; None mixes the channels
+    is_archived: bool = False  # the location is Kaldi's `file.ark:offset`
 
     @property
     def is_segment(self) -> bool:
@@ -48,45 +45,102 @@ class Source:
         return f"`{self.location} |`" if self.is_command else self.location
 
 
-class AudioReader:
-    """Keeps the last recording open, so that its segments share one decoding. Use one a thread."""
+@dataclass(frozen=True)
+class OpenSource(Source):
+    """The rest of a file object. Its location is only a name."""
 
-    def __init__(self) -> None:
-        self._recording: Recording | None = None
-        self._opened: tuple[str, bool] | None = None
+    file: IO[bytes] | None = None
 
-    def __enter__(self) -> Self:
-        return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+class AudioReader(ExitStack):
+    """Keeps the last recording open, so that its segments, channels and rates share one reading. Use one a thread."""
 
-    def close(self) -> None:
-        if self._recording is not None:
-            self._recording.close()
-        self._recording = self._opened = None
+    _opened: tuple[object, ...] = ()
 
     def open(self, source: Source) -> Recording:
         from pylid.io.recording import Recording
 
-        if self._recording is None or self._opened != (source.location, source.is_command):
+        identity = (source.location, source.is_command, source.is_archived, getattr(source, "file", None))
+        if self._opened != identity:
             self.close()
-            self._recording = Recording(source)
-            self._opened = (source.location, source.is_command)
+            self._recording, self._opened = Recording(source.name, self._bytes_of(source)), identity
+            self.callback(self._recording.close)
+            self.callback(delattr, self, "_opened")
         return self._recording
 
-    def stream(self, source: Source, rate: int, whole_clip: bool = False) -> Iterator[Samples]:
+    def blocks(self, source: Source, rate: int, whole_clip: bool = False) -> Iterator[Samples]:
         """Blocks at `rate`. A `whole_clip`, which its reader will hold in memory, has a limit."""
+        from pylid.io.samples import to_mono
+
         recording = self.open(source)
         try:
             blocks = recording.blocks(source.start, source.end, whole_clip)
-            yield from _convert(source.name, blocks, source.channel, recording.rate, rate)
-        except (PylidError, OSError):
+            yield from to_mono(source.name, blocks, recording.channels, source.channel, recording.rate, rate)
+        except Exception:
             self.close()  # its decoder may be in any state
             raise
 
     def read(self, source: Source, rate: int) -> Samples:
-        return _join(list(self.stream(source, rate, whole_clip=True)))
+        from pylid.io.samples import join
+
+        return join(self.blocks(source, rate, whole_clip=True))
+
+    def _bytes_of(self, source: Source) -> Part:
+        """In a file that can be sought in. What can be read only once is copied to one."""
+        path, offset = split_offset(source.location) if source.is_archived else (source.location, 0)
+        if source.is_command:
+            file = self._output_of(source, ["bash", "-o", "pipefail", "-c", path])
+        elif isinstance(source, OpenSource) and source.file is not None:
+            file = self._copy_of(source.file)
+        else:
+            is_input = path in ("-", "/dev/stdin")  # which has no name to open if it is a socket
+            file = self.enter_context(io.FileIO(0, closefd=False) if is_input else io.FileIO(path))
+            mode = os.fstat(file.fileno()).st_mode
+            if stat.S_ISCHR(mode) or stat.S_ISBLK(mode):
+                raise PylidError(f"{path}: is a terminal or a device; give an audio file, or pipe one in")
+            file = file if stat.S_ISREG(mode) and path != "-" else self._copy_of(file)
+        whole = Part(file.fileno(), offset)
+        if whole.head.startswith(b"NIST_1A") and b"law,embedded-shorten" in whole.head:  # which FFmpeg lacks
+            return Part(self._output_of(source, ["sph2pipe", "-p", "-f", "wav", "/dev/stdin"], file).fileno())
+        return _archive_entry(source, whole) if source.is_archived else whole
+
+    def _copy_of(self, file: IO[bytes]) -> IO[bytes]:
+        import shutil
+        import tempfile
+
+        copy = self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        shutil.copyfileobj(file, copy)
+        copy.seek(0)
+        return copy
+
+    def _output_of(self, source: Source, command: list[str], given: IO[bytes] | None = None) -> IO[bytes]:
+        import shutil
+        from subprocess import DEVNULL, PIPE, Popen
+
+        if given and not shutil.which(command[0]):
+            raise PylidError(f"{source.name}: is shorten-compressed mu-law; put sph2pipe on PATH to read it")
+        messages = self._copy_of(io.BytesIO())
+        # Through a pipe, so that the command ends if this process is killed.
+        with Popen(command, stdin=given or DEVNULL, stdout=PIPE, stderr=messages) as process:
+            output = self._copy_of(process.stdout)  # type: ignore[arg-type]
+        if process.returncode:
+            tail = os.pread(messages.fileno(), 300, max(0, messages.seek(0, os.SEEK_END) - 300))
+            last_line = tail.decode(errors="replace").strip().rpartition("\n")[2] or "it printed no message"
+            raise PylidError(
+                f"{source.name}: the command failed with status {process.returncode} ({last_line}); "
+                "make it work in a shell first"
+            )
+        return output
+
+
+def _archive_entry(source: Source, rest: Part) -> Part:
+    """Kaldi stores a WAV file as it is; kaldiio stores any file after `AUDIO` and its length."""
+    if rest.head.startswith(b"AUDIO") and len(rest.head) > 5:
+        start = 6 + rest.head[5]
+        return rest.cut(start, start + int.from_bytes(rest.head[6:start], "little"))
+    if not rest.head.startswith((b"RIFF", b"RIFX")) or stated_size(rest.head) < 44:
+        raise PylidError(f"{source.name}: no WAV of a known length begins there; write the wav.scp again")
+    return rest.cut(0, stated_size(rest.head))
 
 
 def read_audio(source: Source, rate: int) -> Samples:
@@ -108,115 +162,10 @@ def read_many(sources: Iterable[Source], rate: int) -> Iterator[Samples]:
             yield reader.read(source, rate)
 
 
-def stream_audio(source: Source, rate: int) -> Iterator[Samples]:
-    """`read_audio` in blocks, for audio of any length."""
-    with AudioReader() as reader:
-        yield from reader.stream(source, rate)
-
-
-def count_channels(source: Source) -> int:
-    with AudioReader() as reader:
-        return reader.open(source).channels
-
-
-def check_length(name: str, seconds: float) -> None:
-    if seconds > MAX_CLIP_HOURS * 3600:
-        raise PylidError(
-            f"{name}: is longer than {MAX_CLIP_HOURS} hours; cut it into segments, or use `pylid timeline`"
-        )
-
-
-def prepare_samples(array: ArrayLike, sample_rate: int, rate: int, channel: int | None = None) -> Samples:
-    """A user's array (integers or floats; mono, frames by channels, or channels by frames) at `rate`."""
-    name = "the array of samples"
-    if sample_rate is None:
-        raise PylidError(f"{name} has no rate; give sample_rate, in Hz")
-    frames = _frames_by_channels(name, array)
-    check_format(name, sample_rate, frames.shape[1])
-    check_length(name, len(frames) / sample_rate)
-    zero, full_scale = _scale_of(name, frames)
-    blocks = (
-        ((frames[first : first + BLOCK_FRAMES].astype("float64") - zero) / full_scale).astype("float32", "C")
-        for first in range(0, len(frames), BLOCK_FRAMES)
-    )
-    return _join(list(_convert(name, blocks, channel, int(sample_rate), rate)))
-
-
-def _frames_by_channels(name: str, array: ArrayLike) -> NDArray[Any]:
-    import numpy as np
-
-    remedy = "give integers or floats, shaped (frames,), (frames, channels) or (channels, frames)"
-    try:
-        values = np.asarray(array)
-    except ValueError:
-        raise PylidError(f"{name} has rows of different lengths; {remedy}") from None
-    if values.dtype.kind not in "iuf" or values.ndim not in (1, 2):
-        raise PylidError(f"{name} has type {values.dtype} and shape {values.shape}; {remedy}")
-    if values.ndim == 1 or values.size == 0:
-        return values.reshape(-1, 1)
-    return values.T if values.shape[0] < values.shape[1] else values
-
-
-def _scale_of(name: str, values: NDArray[Any]) -> tuple[float, float]:
-    """The value of silence, and the distance from it to full scale."""
-    if values.dtype.kind == "f":
-        return 0.0, full_scale_of(name, float(values.min(initial=0)), float(values.max(initial=0)))
-    half = 2.0 ** (8 * values.dtype.itemsize - 1)
-    if values.dtype.kind == "u":
-        return half, half
-    if values.dtype.itemsize == 8:  # Python's integers say nothing of their range: most are 16-bit samples
-        return 0.0, max(2.0**15, -float(values.min(initial=0)), float(values.max(initial=0)))
-    return 0.0, half
-
-
-def full_scale_of(name: str, lowest: float, highest: float) -> float:
-    """What floats are divided by: audio past full scale is turned down, since clipping would distort it."""
-    if not highest - lowest < float("inf"):
-        raise PylidError(f"{name}: holds NaN or infinite samples; repair what made it")
-    return max(1.0, -lowest, highest)
-
-
-def _convert(
-    name: str, blocks: Iterable[Samples], channel: int | None, from_rate: int, to_rate: int
-) -> Iterator[Samples]:
-    resampler = Resampler(from_rate, to_rate)
-    for block in blocks:
-        if channel is not None and not 0 <= channel < block.shape[1]:
-            raise PylidError(
-                f"{name}: has no channel {channel}; it has {block.shape[1]}, and they are counted from 0"
-            )
-        if len(samples := resampler.push(_mix(block) if channel is None else block[:, channel])):
-            yield samples
-    if from_rate != to_rate and len(samples := resampler.flush()):
-        yield samples
-
-
-def _mix(block: Samples) -> Samples:
-    """The mean of the channels, with any that would cancel the others turned over."""
-    if block.shape[1] == 1:
-        return block[:, 0]
-    total, *others = block.T.copy()
-    for side in others:
-        opposed = float((total * side).sum()) < OPPOSED * (_energy(total) * _energy(side)) ** 0.5
-        total += -side if opposed else side
-    return total / block.shape[1]
-
-
-def _energy(samples: Samples) -> float:
-    return float((samples * samples).sum())
-
-
-def _join(blocks: list[Samples]) -> Samples:
-    import numpy as np
-
-    return blocks[0] if len(blocks) == 1 else np.concatenate([np.empty(0, np.float32), *blocks])
-
-
 def write_audio(path: PathLike, samples: Samples, rate: int, subtype: str = "PCM_16") -> None:
     """Write a file of the format that its ending names; samples past full scale are clipped."""
-    encoded = _encode(samples, rate, str(path).rpartition(".")[2], subtype)
     with atomic_write(path) as file:
-        file.write(encoded.getbuffer())
+        file.write(_encode(samples, rate, ending_of(str(path)), subtype).getbuffer())
 
 
 def gsm_round_trip(samples: Samples) -> Samples:

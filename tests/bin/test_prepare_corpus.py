@@ -14,7 +14,8 @@ from pylid.corpora.layouts import Wanted
 from pylid.corpora.speechdat import read_label, read_lexicon, spoken_words
 from pylid.errors import PylidError
 from pylid.io import espeak
-from pylid.io.audio import Source, prepare_samples, read_audio
+from pylid.io.audio import Source, read_audio
+from pylid.io.samples import prepare_samples
 from tests.corpora.mock_layouts import put, put_audio, rows_of, speakers_in_two_splits
 
 TONE = 0.3 * np.sin(np.arange(8000))

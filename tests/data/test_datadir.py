@@ -49,7 +49,7 @@ def test_round_trip_and_a_plainer_rewrite(tmp_path):
 def test_a_file_name_is_never_a_command(tmp_path_factory, name):
     directory = tmp_path_factory.mktemp("names")
     write_data_dir(directory, [Utterance("a", Source(f"/{name}"), "de", "a", 1.0)])
-    assert read_wav_scp(directory / "wav.scp") == {"a": Source(f"/{name}")}
+    assert read_wav_scp(directory / "wav.scp") == {"a": Source(f"/{name}", channel=0)}
 
 
 def test_a_shell_reads_a_quoted_name_as_that_file(tmp_path):

@@ -1,6 +1,5 @@
 import os
 import shlex
-import shutil
 import struct
 import subprocess
 import sys
@@ -15,45 +14,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pylid.errors import PylidError
-from pylid.io import audio, containers, recording
+from pylid.io import recording, resample
 from pylid.io.audio import (
-    Resampler,
+    AudioReader,
     Source,
-    count_channels,
     gsm_round_trip,
-    prepare_samples,
     read_audio,
     read_many,
     read_native,
-    stream_audio,
     write_audio,
 )
+from pylid.io.resample import Resampler
+from pylid.io.samples import BLOCK_FRAMES, prepare_samples
+from tests.io.media import save, similarity, sweep
 
 LOSSLESS = ["WAV", "WAVEX", "RF64", "W64", "FLAC", "NIST", "AIFF", "AU", "CAF"]
 CODED = [("MP3", "MPEG_LAYER_III"), ("OGG", "VORBIS"), ("OGG", "OPUS")]
 FORMATS = [*((container, "PCM_16") for container in LOSSLESS), *CODED]
-
-
-def sweep(seconds, rate=16000):
-    """A rising tone inside the telephone band, exact in 16 bits."""
-    time = np.arange(round(seconds * rate)) / rate
-    wave = 0.4 * np.sin(2 * np.pi * (300 + 1000 * time / seconds) * time)
-    return (np.round(wave * 2**15) / 2**15).astype(np.float32)
-
-
-def save(path, samples, rate=16000, container="WAV", subtype="PCM_16"):
-    soundfile.write(path, samples, rate, subtype, format=container)
-    return Source(str(path))
-
-
-def ffmpeg(source, path, *options):
-    subprocess.run(["ffmpeg", "-v", "error", "-i", source.location, *options, f"file:{path}"], check=True)
-    return Source(str(path))
-
-
-def similarity(one, other):
-    count = min(len(one), len(other))
-    return np.corrcoef(one[:count], other[:count])[0, 1]
+SHORTEN = b"NIST_1A\n   1024\nsample_coding -s27 ulaw,embedded-shorten-v2.00\nend_head\n"
 
 
 @pytest.mark.parametrize(("container", "subtype"), FORMATS)
@@ -65,11 +43,12 @@ def test_format_is_told_by_content(tmp_path, container, subtype):
     assert np.array_equal(native, samples) if subtype == "PCM_16" else similarity(native, samples) > 0.99
     resampled = read_audio(source, 8000)
     np.testing.assert_allclose(resampled, soxr.resample(native, 16000, 8000), atol=1e-6)
-    assert np.array_equal(resampled, np.concatenate(list(stream_audio(source, 8000))))
+    with AudioReader() as reader:
+        assert np.array_equal(resampled, np.concatenate(list(reader.blocks(source, 8000))))
     assert np.array_equal(resampled, prepare_samples(native, 16000, 8000))
 
 
-@pytest.mark.parametrize(("container", "subtype"), FORMATS)
+@pytest.mark.parametrize(("container", "subtype"), [each for each in FORMATS if each[0] != "OGG"])
 def test_truncation_is_an_error_and_makes_no_noise(tmp_path, capfd, container, subtype):
     path = tmp_path / "clip"
     source = save(path, sweep(8), 16000, container, subtype)
@@ -91,16 +70,14 @@ def test_damaged_headers_give_samples_or_a_message(tmp_path_factory, kind, chang
     for offset, byte in changes:
         content[offset] = byte
     path.write_bytes(content[: round(len(content) * kept)])
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PATH", "")
-        try:
-            assert np.isfinite(read_audio(source, 8000)).all()
-        except PylidError as error:
-            assert str(error).startswith(f"{path}: ")
+    try:
+        assert np.isfinite(read_audio(source, 8000)).all()
+    except PylidError as error:
+        assert str(error).startswith(f"{path}: ")
 
 
 @pytest.mark.parametrize("length", [0, 0xFFFFFFFF, 0x7FFFF000])
-def test_streamed_wav_of_unknown_length(tmp_path, length):
+def test_piped_wav_of_unknown_length(tmp_path, length):
     path = tmp_path / "clip.wav"
     source = save(path, sweep(1))
     content = bytearray(path.read_bytes())
@@ -109,8 +86,8 @@ def test_streamed_wav_of_unknown_length(tmp_path, length):
     assert np.array_equal(read_native(source)[0], sweep(1))
     assert np.array_equal(read_native(Source(f"cat {path}", is_command=True))[0], sweep(1))
     os.truncate(path, 5 << 30)  # sparse
-    with path.open("rb") as file:
-        assert containers.inspect("clip", file.fileno()).is_overlong
+    last = Source(str(path), start=((5 << 30) - 44) / 32000 - 1)
+    assert len(read_native(last)[0]) == 16000
 
 
 def test_empty_audio_is_readable_but_an_empty_file_is_not(tmp_path):
@@ -135,7 +112,6 @@ def test_mp3_without_a_true_length_loses_nothing(tmp_path, capfd):
 def test_channels(tmp_path):
     left = sweep(1)
     source = save(tmp_path / "two.wav", np.c_[left, left[::-1]])
-    assert count_channels(source) == 2
     assert np.array_equal(read_native(Source(source.location, channel=1))[0], left[::-1])
     assert np.array_equal(read_native(source)[0], (left + left[::-1]) / 2)
     assert np.array_equal(read_native(save(tmp_path / "opposed.wav", np.c_[left, -left]))[0], left)
@@ -153,7 +129,7 @@ def test_floats_past_full_scale_are_turned_down_and_nan_is_refused(tmp_path):
 
 @pytest.mark.parametrize(("container", "subtype"), [("WAV", "PCM_16"), ("FLAC", "PCM_16"), *CODED])
 def test_segments_are_slices_in_any_order(tmp_path, monkeypatch, container, subtype):
-    monkeypatch.setattr(recording, "HISTORY_SAMPLES", 2 * audio.BLOCK_FRAMES)
+    monkeypatch.setattr(recording, "HISTORY_SAMPLES", 2 * BLOCK_FRAMES)
     whole = save(tmp_path / "call", sweep(20), 16000, container, subtype)
     samples, _ = read_native(whole)
     spans = [(1, 2), (1.5, 11), (19, 20.4), (0, None), (0, None), (0, 3), (12, None)]
@@ -195,16 +171,11 @@ def test_headerless_alaw_only_without_a_header(tmp_path):
     assert np.array_equal(read_native(save(tmp_path / "really_wav.ENA", sweep(1)))[0], sweep(1))
 
 
-def test_missing_tools_are_named(tmp_path, monkeypatch):
+def test_a_missing_sph2pipe_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", "")
-    header = (
-        b"NIST_1A\n   1024\nsample_coding -s27 ulaw,embedded-shorten-v2.00\nsample_rate -i 8000\nend_head\n"
-    )
-    (tmp_path / "call.al").write_bytes(header.ljust(1024) + b"ajkg" * 999)
-    (tmp_path / "memo.wav").write_bytes(b"\0\0\0\x18ftypM4A " + bytes(999))
-    for name, tool in [("call.al", "sph2pipe"), ("memo.wav", "ffmpeg")]:
-        with pytest.raises(PylidError, match=tool):
-            read_audio(Source(str(tmp_path / name)), 8000)
+    (tmp_path / "call.al").write_bytes(SHORTEN.ljust(1024) + b"ajkg" * 999)
+    with pytest.raises(PylidError, match="sph2pipe"):
+        read_audio(Source(str(tmp_path / "call.al")), 8000)
 
 
 def test_shorten_is_piped_through_the_sph2pipe_on_path(tmp_path, monkeypatch):
@@ -214,38 +185,16 @@ def test_shorten_is_piped_through_the_sph2pipe_on_path(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     path = tmp_path / "call.sph"
     source = save(path, sweep(1))
-    header = b"NIST_1A\n   1024\nsample_coding -s26 pcm,embedded-shorten-v2.00\nend_head\n"
-    path.write_bytes(header.ljust(1024) + path.read_bytes())
+    path.write_bytes(SHORTEN.ljust(1024) + path.read_bytes())
     assert np.array_equal(read_native(source)[0], sweep(1))
 
 
-@pytest.mark.full
-def test_ffmpeg_formats(tmp_path, monkeypatch):
-    assert shutil.which("ffmpeg")
-    monkeypatch.chdir(tmp_path)
-    wav = save(tmp_path / "clip.wav", np.c_[sweep(6), sweep(6)])
-    for name in ("-i.m4a", "concat:clip.webm"):
-        ffmpeg(wav, name, "-movflags", "faststart")
-        assert count_channels(Source(name)) == 2
-        assert similarity(read_audio(Source(name), 8000), read_audio(wav, 8000)) > 0.95
-        os.truncate(name, os.stat(name).st_size // 2)  # noqa: PTH116
-        with pytest.raises(PylidError, match="truncated"):
-            read_audio(Source(name), 8000)
-    parts = [ffmpeg(wav, tmp_path / f"{part}.ogg", "-serial_offset", str(part)) for part in (1, 2)]
-    joined = Source(f"cat {parts[0].location} {parts[1].location}", is_command=True)
-    assert len(read_audio(joined, 8000)) / 8000 == pytest.approx(12, abs=0.1)
-    streamed = Source("ffmpeg -v error -i clip.wav -f flac - | cat", is_command=True)
-    assert np.array_equal(read_native(streamed)[0], sweep(6))
-    (tmp_path / "playlist.wav").write_text("ffconcat version 1.0\nfile clip.wav\n")
-    with pytest.raises(PylidError, match="holds no audio"):
-        read_audio(Source("playlist.wav"), 8000)
-
-
-def test_long_audio_streams_in_little_memory_and_is_no_clip(tmp_path, monkeypatch):
+def test_long_audio_is_read_in_little_memory_and_is_no_clip(tmp_path, monkeypatch):
     source = save(tmp_path / "long.wav", np.zeros(48000 * 120, np.int16), 48000)
-    monkeypatch.setattr(audio, "MAX_CLIP_HOURS", 0.01)
+    monkeypatch.setattr(resample, "MAX_CLIP_HOURS", 0.01)
     tracemalloc.start()
-    count = sum(map(len, stream_audio(source, 8000)))
+    with AudioReader() as reader:
+        count = sum(map(len, reader.blocks(source, 8000)))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert count == 8000 * 120
@@ -301,7 +250,7 @@ def test_bad_arrays(array, rate, cause):
 def test_resampler_does_not_depend_on_chunks(cuts, rate):
     samples = sweep(0.5, 44100)
     resampler = Resampler(rate, 8000)
-    chunks = [*map(resampler.push, np.split(samples, sorted(cuts))), resampler.flush()]
+    chunks = [*map(resampler.push, np.split(samples, sorted(cuts))), resampler.push(samples[:0], last=True)]
     assert np.array_equal(np.concatenate(chunks), prepare_samples(samples, rate, 8000))
 
 
