@@ -12,7 +12,7 @@ import numpy as np
 import soundfile
 
 from pylid.errors import PylidError
-from pylid.io.formats import HEAD_BYTES, KNOWN_HEADER, Part, stated_size, wav_layout
+from pylid.io.formats import HEAD_BYTES, KNOWN_HEADER, Part, is_uniform_mp3, stated_size, wav_layout
 from pylid.io.samples import BLOCK_FRAMES, Samples, as_floats, full_scale_of
 
 Pieces = Iterator[tuple[int, Samples]]  # a rate, and frames by channels
@@ -26,10 +26,8 @@ FFMPEG_OPTIONS = {  # Only formats that hold their own audio, and no way to open
 }
 SURE_PROBE = 25  # FFmpeg's score, of 100, for four MP3 frames in a row. Quiet samples look like one.
 FRAMING_BYTES = 100  # more than Matroska's headers put between two packets
-# libsndfile would guess an MP3's length, and look for a resource fork of a file that it does not know.
-FOR_SNDFILE = re.compile(
-    rb"RIF[FX]|RF64|riff|NIST|fLaC|OggS|FORM|\.snd|dns\.|caff|\0...\0\0..\0\x02\0\0", re.S
-)
+# libsndfile would look for a resource fork of a file that it does not know.
+FOR_SNDFILE = rb"RIF[FX]|RF64|riff|NIST|fLaC|OggS|FORM|\.snd|dns\.|caff|\0...\0\0..\0\x02\0\0"
 
 
 def damaged(name: str, evidence: str) -> PylidError:
@@ -47,7 +45,7 @@ class PlainWav:
 
     def __init__(self, data: Part, rate: int, channels: int) -> None:
         self.rate, self.channels, self.frames = rate, channels, data.size // (2 * channels)
-        self._data, self.close = data, data.close
+        self._data, self.close = data, lambda: None
 
     def read(self, position: int, count: int) -> Samples:
         content = self._data.at(2 * self.channels * position, 2 * self.channels * count)
@@ -72,17 +70,16 @@ class Sndfile:
         self._sound = sound = _SoundFile(os.dup(file.descriptor) if is_whole else self._file, **layout)
         self._tell = (lambda: os.lseek(file.descriptor, 0, os.SEEK_CUR)) if is_whole else self._file.tell
         self.rate, self.channels, self.is_empty = sound.samplerate, sound.channels, not sound.frames
-        self.close = sound.close
+        self.close, self._coding = sound.close, sound.subtype
         # Lossy decoders give other samples after a seek, so they have no `frames` to seek among.
-        self.frames = sound.frames if sound.subtype in EXACT_CODINGS and sound.frames < UNKNOWN_FRAMES else 0
-        if sound.subtype in ("FLOAT", "DOUBLE"):
+        self.frames = sound.frames if self._coding in EXACT_CODINGS and sound.frames < UNKNOWN_FRAMES else 0
+        if self._coding in ("FLOAT", "DOUBLE"):
             self._full_scale = max(full_scale_of(name, block) for _, block in self.pieces())
 
     def read(self, position: int, count: int) -> Samples:
-        sound = self._sound
-        count = max(min(count, sound.frames - position), 0)
+        sound, count = self._sound, max(min(count, self._sound.frames - position), 0)
         # libsndfile would convert 16-bit samples 8 kB and one system call at a time.
-        block: Any = np.empty((count, self.channels), np.int16 if sound.subtype == "PCM_16" else np.float32)
+        block: Any = np.empty((count, self.channels), np.int16 if self._coding == "PCM_16" else np.float32)
         try:
             if count and position != self._position:
                 self._position = sound.seek(position)
@@ -96,7 +93,7 @@ class Sndfile:
             flac_block = int.from_bytes(self._file.head[10:12]) / self.rate if sound.format == "FLAC" else 0
             stated, held = sound.frames / self.rate, self._position / self.rate
             check_loss(self._name, stated, held, max(min(flac_block, 0.6), BLOCK_SECONDS))
-        if sound.subtype not in EXACT_CODINGS:
+        if self._coding not in EXACT_CODINGS:
             block = block.clip(-1, 1, out=block)
         return as_floats(block) if self._full_scale == 1 else block / np.float32(self._full_scale)
 
@@ -151,31 +148,32 @@ class FFmpeg:
         if frame is not None:
             values = frame.to_ndarray()
             block = as_floats(values.T if frame.format.is_planar else values.reshape(frame.samples, -1))
-            full_scale_of(self._name, block)  # refuses NaN
-            yield frame.sample_rate, block.clip(-1, 1).astype(np.float32, copy=False)
+            block = block.clip(-1, 1) if full_scale_of(self._name, block) > 1 else block  # which refuses NaN
+            yield frame.sample_rate, block.astype(np.float32, copy=False)
 
     def _decode(self) -> Iterator[Any]:
         """The track's frames. Like a player, it goes on past a bad packet; but it counts what is lost."""
         import av
 
-        container, track = self._container, self._track.index
+        container, track, decode = self._container, self._track.index, self._track.codec_context.decode
         hides_damage = "matroska" in container.format.name  # FFmpeg skips to the next sound cluster
         ends, held, lost, offset, skipped = dict[int, int](), 0, 0, 0, 0
         for packet in container.demux():  # the stated length is that of the longest track
-            index, ticks = packet.stream_index, packet.duration or 0
-            skipped += max((packet.pos or 0) - offset - FRAMING_BYTES, 0) * hides_damage
-            offset = max(offset, packet.pos or 0) + packet.size
+            index, pts, ticks = packet.stream_index, packet.pts, packet.duration or 0
+            if hides_damage and packet.pos:
+                skipped += packet.pos - offset > FRAMING_BYTES
+                offset = max(offset, packet.pos) + packet.size
             if index == track:
-                if skipped and packet.pts:  # with no bytes skipped, a gap is only a pause in the recording
-                    lost += max(packet.pts - ends.get(track, packet.pts), 0)
+                if skipped and pts:  # with no bytes skipped, a gap is only a pause in the recording
+                    lost += max(pts - ends.get(track, pts), 0)
                 skipped = 0
                 try:
-                    yield from packet.decode()
+                    yield from decode(packet)
                     held += ticks
                 except av.FFmpegError:
                     lost += ticks
-            if packet.pts is not None:
-                ends[index] = max(ends.get(index, 0), packet.pts + ticks)
+            if pts is not None and pts + ticks > ends.get(index, 0):
+                ends[index] = pts + ticks
         tick = float(self._track.time_base)
         if container.format.name == "ogg" and self._track.duration:  # the time of its last page
             lost = self._track.duration - (self._track.start_time or 0) - held
@@ -203,7 +201,7 @@ def open_decoder(name: str, file: Part, headerless: tuple[str, int] | None) -> P
             return FFmpeg(name, file, ignore_length=str(int(held > stated)))
     elif (stated := stated_size(file.head)) > file.size + HEAD_BYTES:
         raise damaged(name, f"its header states {stated} bytes, and it holds {file.size}")
-    if FOR_SNDFILE.match(file.head):
+    if re.match(FOR_SNDFILE, file.head, re.S) or is_uniform_mp3(file):
         with suppress(soundfile.LibsndfileError):
             decoder = Sndfile(name, file)
             if not decoder.is_empty or file.size <= HEAD_BYTES:

@@ -1,10 +1,8 @@
 """What libraries do not tell about a file: that it has no header, joins several, or misstates its size."""
 
-import io
 import os
 import re
 from collections.abc import Iterator
-from typing import Any
 
 SPEECHDAT_LANGUAGES = "ca cs cy da de el en es fi fr hu it lb nl no pl pt ru sk sl sv"  # then A, for A-law
 HEADERLESS = {  # by Asterisk's, SoX's and SpeechDat's endings: the coding and the rate
@@ -28,12 +26,13 @@ KNOWN_HEADER = re.compile(  # Quiet mu-law is lower-case letters, so those alone
     rb"RIF[FX]|RF64|riff\.|NIST_1A|fLaC|OggS|ID3[\2-\4]|FORM|\.snd|caff\0|#!AMR|\0...ftyp|\x1aE\xdf\xa3|0&\xb2u",
     re.S,
 )
+PLAIN_MP3_FRAME = re.compile(rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb](?!.{0,40}(Xing|Info|VBRI))", re.S)
 # What programs that write to a pipe state as a length: ffmpeg, sox (rounded to whole frames), arecord.
 UNKNOWN_LENGTHS = (range(0xFFFF0000, 1 << 32), range(0x7FFF0000, 0x80000100), range(0x7EFF0000, 0x7F000100))
 HEAD_BYTES, SEARCH_BYTES, MAX_CHUNKS = 4096, 1 << 20, 1000
 
 
-class Part(io.RawIOBase):
+class Part:
     """A range of an open file's bytes, as a file with no name: a library must tell its format by content."""
 
     def __init__(self, descriptor: int, start: int = 0, size: int | None = None) -> None:
@@ -48,20 +47,16 @@ class Part(io.RawIOBase):
     def cut(self, start: int, end: int) -> "Part":
         return Part(self.descriptor, self.start + min(start, self.size), max(min(end, self.size) - start, 0))
 
-    def readinto(self, buffer: Any) -> int:
-        content = self.at(self._position, len(buffer))
-        buffer[: len(content)] = content
-        self._position += len(content)
-        return len(content)
+    def read(self, count: int) -> bytes:
+        self._position += len(content := self.at(self._position, count))
+        return content
 
     def seek(self, offset: int, whence: int = 0) -> int:
         self._position = offset + (0, self._position, self.size)[whence]
         return self._position
 
-    def seekable(self) -> bool:
-        return True
-
-    readable = seekable
+    def tell(self) -> int:
+        return self._position
 
     def find(self, pattern: bytes, offset: int) -> int:
         """Where the pattern next comes, or else the size."""
@@ -87,16 +82,27 @@ def _next_header(file: Part) -> int:
     """Any header where the file is stated to end; or else the first of a WAV or of the file's own format."""
     stated, lead = stated_size(file.head), 4 * (file.head[4:8] == b"ftyp")
     after = file.at(stated, 32) if stated else b""
-    tag = after[:3] == b"ID3" and sum(byte << 7 * n for n, byte in enumerate(after[9:5:-1]))  # MP3 may follow
-    is_header = after and re.match(b"|".join(SIGNATURES), after, re.S)
-    if stated == file.size or is_header or 0 < tag < file.size - stated - HEAD_BYTES:
+    is_mp3 = 0 < _tag_size(after) < file.size - stated - HEAD_BYTES
+    if stated == file.size or is_mp3 or (after and re.match(b"|".join(SIGNATURES), after, re.S)):
         return stated
     searched = file.cut(0, 1 << 28) if file.head[:4] == b"RIFF" else file  # later ones are heard, as clicks
     own = next((s for s in SIGNATURES if re.compile(s, re.S).match(file.head, lead)), WAV)
     # Every track of an Ogg file has a first page, and those come before all others.
     found = searched.find(own, file.find(rb"OggS\0[^\2]", 0) if file.head[:4] == b"OggS" else 8)
-    found = searched.cut(0, found - lead * (found < searched.size)).find(WAV, 8)
+    found -= lead * (found < searched.size)
+    found = found if own is WAV else searched.cut(0, found).find(WAV, 8)
     return found if found < searched.size else file.size
+
+
+def _tag_size(head: bytes) -> int:
+    return 10 + sum(byte << 7 * n for n, byte in enumerate(head[9:5:-1])) if head[:3] == b"ID3" else 0
+
+
+def is_uniform_mp3(file: Part) -> bool:
+    """Whether it is short, with frames all alike and no stated length. Only then is libsndfile's guess right."""
+    content = file.at(_tag_size(file.head), SEARCH_BYTES) if file.size < SEARCH_BYTES else b""
+    step = content.find(content[:3], 24) if PLAIN_MP3_FRAME.match(content) else -1
+    return step > 0 and not len(content) % step and all(len(set(content[at::step])) == 1 for at in range(3))
 
 
 def stated_size(head: bytes) -> int:

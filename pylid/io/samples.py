@@ -28,9 +28,7 @@ def checked_array(name: str, array: Any) -> NDArray[Any]:
     remedy = "give integers or floats, shaped (frames,), (frames, channels) or (channels, frames)"
     try:
         values = np.asarray(array)
-    except ValueError:
-        raise PylidError(f"{name}: has rows of different lengths; {remedy}") from None
-    except (TypeError, RuntimeError) as error:  # a tensor on a GPU, or with a gradient
+    except (ValueError, TypeError, RuntimeError) as error:  # ragged, on a GPU, or with a gradient
         raise PylidError(f"{name}: is no array ({str(error)[:120]}); {remedy}") from None
     if values.dtype.kind not in "iuf" or values.ndim not in (1, 2):
         raise PylidError(f"{name}: has type {values.dtype} and shape {values.shape}; {remedy}")

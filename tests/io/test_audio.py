@@ -236,7 +236,7 @@ def test_arrays_of_every_type_and_shape_agree():
         ([0.0], 4000, "4000 Hz"),
         ([0.0], None, "sample_rate"),
         (["a"], 8000, "type"),
-        ([[0.0], [0.0, 1.0]], 8000, "different lengths"),
+        ([[0.0], [0.0, 1.0]], 8000, "no array"),
         (np.zeros((2, 2, 2)), 8000, "shape"),
         (np.zeros((80, 300)), 8000, "80 channels"),
     ],

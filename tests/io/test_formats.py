@@ -79,6 +79,17 @@ def test_half_a_file_is_an_error(tmp_path, kind):
         decoded(content[: len(content) // 2])
 
 
+@pytest.mark.parametrize("rates", [(48000,), (48000, 48000), (44100,), (16000, 48000), (48000, 16000)])
+def test_an_mp3_that_states_no_length_is_read_to_its_end(tmp_path, capfd, rates):
+    content = b""
+    for rate in rates:
+        mux(tmp_path / "made", "mp3", "libmp3lame", sweep(3, rate), rate=rate, write_xing="0")
+        content += (tmp_path / "made").read_bytes()
+    for each in (content, content[:-1]):
+        assert len(decoded(each)) / 8000 == pytest.approx(3 * len(rates), abs=0.2)
+    assert capfd.readouterr().err == ""
+
+
 def test_a_hole_is_an_error_and_a_pause_is_not(tmp_path):
     content = encoded(tmp_path, "webm", 12)
     middle = len(content) // 2
@@ -195,9 +206,10 @@ def test_a_playlist_opens_no_other_file(tmp_path, monkeypatch, text):
             read_audio(Source(name), 8000)
 
 
-def test_wav_and_flac_do_not_import_pyav(tmp_path):
+def test_wav_flac_and_uniform_mp3_do_not_import_pyav(tmp_path):
     for kind in SAVED:
         (tmp_path / f"a.{kind}").write_bytes(encoded(tmp_path, kind, 1))
+    mux(tmp_path / "common voice.mp3", "mp3", "libmp3lame", sweep(1, 48000), write_xing="0")
     script = "import sys; from pylid.io.audio import *; [read_audio(Source(f), 8000) for f in sys.argv[1:]]; "
     command = [sys.executable, "-c", script + "print('av' in sys.modules)", *tmp_path.iterdir()]
     assert subprocess.run(command, capture_output=True, text=True).stdout == "False\n"
