@@ -47,6 +47,8 @@ class Encoder:
         return sum(self.widths)
 
     def load(self) -> EncoderFeatures:
+        if make_encoder(self.checkpoint, self.layers, self.wide) != self:
+            raise PylidError(f"{self.checkpoint.name}: does not fit the model; copy the model again")
         encoder = WhisperEncoder(
             load_whisper(self.checkpoint), self.checkpoint.sha256, self.layers, self.wide
         )

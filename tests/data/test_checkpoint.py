@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from pylid.data.checkpoint import Checkpoint, find_checkpoint, load_whisper
+from pylid.data.checkpoint import Checkpoint, find_checkpoint, load_whisper, make_encoder
 from pylid.errors import PylidError
 from pylid.nets.whisper_shapes import architecture_of
 from tests.small_whisper import write_checkpoint
@@ -128,3 +128,14 @@ def test_a_wrong_tensor_is_named(tmp_path, name, change, cause):
     save_file({f"model.{key}": tensor for key, tensor in weights.items()}, tmp_path / "model.safetensors")
     with pytest.raises(PylidError, match=f"model.safetensors: .*{name} {cause}"):
         load_whisper(find_checkpoint(str(tmp_path)))
+
+
+@pytest.mark.parametrize(
+    "change", [{"layers": (0,)}, {"layers": (99,)}, {"layers": (1, 1)}, {"widths": (1,)}]
+)
+def test_an_encoder_must_fit_its_checkpoint(tmp_path, change):
+    write_checkpoint(tmp_path)
+    encoder = make_encoder(find_checkpoint(str(tmp_path)), (1,))
+    assert encoder.load().encoder.widths == encoder.widths
+    with pytest.raises(PylidError, match=r"encoder layers|does not fit the model"):
+        replace(encoder, **change).load()
