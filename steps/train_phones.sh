@@ -13,7 +13,7 @@ read_step_arguments train front_end dir -- "$@"
 begin_step "$train/mfcc.scp" "$front_end/final.mdl" "$transcripts" "$seed" -- "$dir/final.mdl"
 run_one start phones-init --pooled="$pooled" --transcripts="$transcripts" --units="$seed_units" \
   --lm-weight="$lm_weight" --seed="$seed" "$train" "$front_end/final.mdl" "$dir/tmp/0.mdl"
-# Iteration 0 grows the mixtures on samples, and the others hear every clip.
+# Iteration 0 grows the mixtures on samples, and the others use every clip.
 for ((i = 0; i <= phone_iterations; i++)); do
   if [[ -f $dir/tmp/$((i + 1)).mdl ]]; then continue; fi # made before a kill
   if ((i == 0)); then
