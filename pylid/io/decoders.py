@@ -62,8 +62,7 @@ class _SoundFile(soundfile.SoundFile):
 
 class Sndfile:
     def __init__(self, name: str, file: Part, **layout: Any) -> None:
-        self._name, self._position, self._full_scale = name, 0, 1.0
-        self._file = file.cut(0, file.size)
+        self._name, self._file, self._position, self._full_scale = name, file.cut(0, file.size), 0, 1.0
         os.lseek(file.descriptor, 0, os.SEEK_SET)
         # A descriptor is the faster. libsndfile closes it even when it fails, so it gets its own.
         is_whole = file.size == os.fstat(file.descriptor).st_size
@@ -131,7 +130,6 @@ class FFmpeg:
         queue = av.AudioFifo()
         try:
             for frame in self._decode():
-                frame.pts = None  # or the queue would refuse a gap
                 try:
                     queue.write(frame)
                 except ValueError:  # the rate or the channels change
@@ -157,7 +155,7 @@ class FFmpeg:
 
         container, track, decode = self._container, self._track.index, self._track.codec_context.decode
         hides_damage = "matroska" in container.format.name  # FFmpeg skips to the next sound cluster
-        ends, held, lost, offset, skipped = dict[int, int](), 0, 0, 0, 0
+        ends, frames, held, lost, offset, skipped = dict[int, int](), 0, 0, 0, 0, 0
         for packet in container.demux():  # the stated length is that of the longest track
             index, pts, ticks = packet.stream_index, packet.pts, packet.duration or 0
             if hides_damage and packet.pos:
@@ -168,7 +166,9 @@ class FFmpeg:
                     lost += max(pts - ends.get(track, pts), 0)
                 skipped = 0
                 try:
-                    yield from decode(packet)
+                    for frame in decode(packet):
+                        frame.pts, frames = None, frames + frame.samples  # the queue would refuse a gap
+                        yield frame
                     held += ticks
                 except av.FFmpegError:
                     lost += ticks
@@ -179,8 +179,8 @@ class FFmpeg:
             lost = self._track.duration - (self._track.start_time or 0) - held
         check_loss(self._name, (held + lost) * tick, held * tick)
         if container.duration and container.duration_estimation_method == "stream":
-            reached = max((end * float(container.streams[i].time_base) for i, end in ends.items()), default=0)
-            check_loss(self._name, container.duration / av.time_base, reached)
+            reached = [end * float(container.streams[index].time_base) for index, end in ends.items()]
+            check_loss(self._name, container.duration / av.time_base, max([frames / self.rate, *reached]))
 
 
 def open_decoder(name: str, file: Part, headerless: tuple[str, int] | None) -> PlainWav | Sndfile | FFmpeg:

@@ -90,6 +90,33 @@ def test_an_mp3_that_states_no_length_is_read_to_its_end(tmp_path, capfd, rates)
     assert capfd.readouterr().err == ""
 
 
+def shortened(samples):
+    """16-bit samples in Shorten's version 2, with no prediction."""
+
+    def rice(value, bits):
+        return "0" * (value >> bits) + f"{1 << bits | value % (1 << bits):b}"
+
+    # Little-endian samples, one channel, blocks of 256; no LPC, no running mean, no bytes to skip.
+    code = "".join(rice(9, 2) + rice(field, 9) for field in (5, 1, 256, 0, 0, 0))
+    for block in samples.reshape(-1, 256).tolist():
+        code += rice(0, 2) + rice(12, 3) + "".join(rice(2 * x if x >= 0 else -2 * x - 1, 13) for x in block)
+    code += rice(4, 2)
+    return b"ajkg\2" + np.packbits(list(map(int, code))).tobytes() + bytes(4)
+
+
+def test_pcm_shorten_needs_no_tool(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    samples = sweep(2.048, 8000)
+    header = (
+        b"NIST_1A\n   1024\nchannel_count -i 1\nsample_count -i 16384\nsample_rate -i 8000\nsample_n_bytes -i 2\n"
+        b"sample_byte_format -s2 01\nsample_coding -s26 pcm,embedded-shorten-v2.00\nend_head\n"
+    )
+    content = header.ljust(1024) + shortened((samples * 2**15).astype(int))
+    assert np.array_equal(decoded(content), samples)
+    with pytest.raises(PylidError, match="truncated"):
+        decoded(content[: len(content) // 2])
+
+
 def test_a_hole_is_an_error_and_a_pause_is_not(tmp_path):
     content = encoded(tmp_path, "webm", 12)
     middle = len(content) // 2
