@@ -28,7 +28,6 @@ class Needs(NamedTuple):
 
 PHONES = Needs(a_minute=30)  # a search keeps every state's score in every frame
 NEEDS = {
-    "check-audio": Needs(fixed=250),  # a clip of an hour: nothing knows the lengths yet
     "make-cepstral": Needs(fixed=60),
     "lid-init-stats": Needs(fixed=250, a_language=8),
     "phones-grow-stats": PHONES._replace(fixed=150),
@@ -67,6 +66,8 @@ def megabytes_for(program: str, words: Sequence[str]) -> int:
 def _beyond_its_files(
     program: str, words: Sequence[str], models: list[str], statistics: list[float]
 ) -> float:
+    if program == "check-audio":  # it holds the listing, and only a block of audio
+        return A_CLIP * sum(len(read_lines(word)) for word in words if word.endswith(".listing"))
     if program == "hlda-acc-stats":  # a full covariance a Gaussian
         languages, gaussians, dimension = gmm_shape(models[0])
         return 12e-6 * languages * gaussians * dimension**2

@@ -82,12 +82,18 @@ def test_the_users_mem_wins(given):
 
 @pytest.mark.parametrize(
     ("program", "clips", "seconds", "measured"),  # the peaks in docs/clusters.md and docs/speed.md
-    [("find-speech", 180_000, 2.16, 284), ("compute-features", 1, 3600, 297)],
+    [
+        ("check-audio", 200_000, 2.16, 188),
+        ("find-speech", 180_000, 2.16, 284),
+        ("compute-features", 1, 3600, 297),
+    ],
 )
 def test_a_request_grows_with_the_corpus(tmp_path, program, clips, seconds, measured):
     (tmp_path / "utt2lang").write_text("clip de\n" * clips)
     (tmp_path / "utt2dur").write_text(f"clip {seconds}\n" * clips)
-    growth = megabytes_for(program, [str(tmp_path)]) - megabytes_for(program, [])
+    (tmp_path / ".listing").write_text("clip\n" * clips)
+    argument = tmp_path / ".listing" if program == "check-audio" else tmp_path
+    growth = megabytes_for(program, [str(argument)]) - megabytes_for(program, [])
     assert measured - 90 <= growth <= 3 * measured  # a job on a toy corpus takes 90 MB
 
 
