@@ -34,7 +34,10 @@ def find_runner(cmd: str) -> list[str]:
     words = []
     for word in typed:
         expanded = os.path.expanduser(os.path.expandvars(word))
-        files = (word, expanded, os.path.join(recipe_root(), word)) if "/" in expanded else ()
+        ours = os.path.join(recipe_root(), word)
+        files = [word, expanded, ours] if "/" in expanded else []
+        if word.startswith("utils/run_"):  # another checkout's would run that checkout's programs
+            files.insert(0, ours)
         words.append(next((absolute(file) for file in files if os.path.isfile(file)), expanded))
     folders = os.get_exec_path() if words and "/" not in words[0] else [""]
     if not words or not any(os.access(os.path.join(folder, words[0]), os.X_OK) for folder in folders):

@@ -10,6 +10,7 @@ import pytest
 import soundfile
 
 from pylid.errors import PylidError
+from pylid.experiment.arguments import find_runner
 from pylid.experiment.lock import lock
 from pylid.experiment.memory import megabytes_for
 from pylid.experiment.requests import plan_job
@@ -72,6 +73,15 @@ def test_a_test_set_may_be_called_jobs(tmp_path):
     options = ["--test", f"JOBS={other}", "--test-share=0", "--systems=ml", "--vtln=false", "--stop-stage=2"]
     recipe(tmp_path, "--corpus", corpus, *options, "--nj=2")
     assert len((tmp_path / "data/JOBS/feats.scp").read_text().splitlines()) == 4
+
+
+def test_the_recipes_runner_wins_over_that_of_the_checkout_that_it_is_called_from(tmp_path, monkeypatch):
+    other, sites = (script(tmp_path / "utils" / name, "") for name in ("run_local", "queue.pl"))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYLID_ROOT", str(ROOT))
+    assert find_runner("utils/run_local") == [str(ROOT / "utils/run_local")]
+    assert find_runner("./utils/run_local") == [str(other)]
+    assert find_runner("utils/queue.pl") == [str(sites)]
 
 
 @pytest.mark.parametrize("given", ["--mem 8G", "--mem=8G"])
