@@ -12,7 +12,8 @@
 # --systems  any of those listed below; what they need is added
 # --pretrained  a Whisper checkpoint, such as openai/whisper-base: adds the system `pretrained`
 # --lexicon  a folder of <language>.txt, for the phones of a corpus's text; by default espeak-ng gives them
-# --seed-model, --endpoint-model  an earlier run's model, whose phone recogniser starts stage 7, or end-points
+# --seed-model  an earlier run's model, whose phone recogniser starts stage 7
+# --endpoint-model  such a model, or a speech detector of your own, to find the speech in stage 1
 # --cmd      utils/run_local, utils/run_sge, utils/run_slurm, or a site's queue.pl
 # --force    true redoes the steps that are current too
 # --config   a file of name=value lines, for any of the options below

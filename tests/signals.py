@@ -49,6 +49,16 @@ def babble(seconds, seed=0, vowels=None, tract=1.0):
     return np.concatenate(parts)[: int(seconds * RATE)].astype(np.float32)
 
 
+def music(seconds, seed=0):
+    """Plucked notes, rich in harmonics, over a drum: the level-based end-pointer takes it for speech."""
+    rng, beats = np.random.default_rng(seed), []
+    for _ in range(int(seconds * 4) + 1):
+        pitch, decay = 196 * 2 ** (rng.choice([0, 2, 4, 7, 9, 12]) / 12), np.exp(-np.arange(2000) / 600)
+        note = sum(tone((pitch * k,), 0.25, rng.uniform(0, 0.3) / k) for k in range(1, 10))
+        beats.append(note * decay + noise(0.25, rng.choice([0, 0.1]), seed=len(beats)) * decay**3)
+    return np.concatenate(beats)[: int(seconds * RATE)].astype(np.float32)
+
+
 NOT_SPEECH = {
     "digital silence": silence(2),
     "offset": silence(2) + 0.3,

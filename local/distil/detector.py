@@ -27,7 +27,7 @@ WIDTH, HIDDEN = 128, 192
 DILATIONS = 1, 1, 2, 2, 3
 ROWS, ROW_FRAMES = 16, 1024
 LEARNING_RATE = 4e-3
-THRESHOLD, EVIDENCE = -0.5, 60.0  # chosen on dev speech, and on sounds that training never used
+THRESHOLD, EVIDENCE = -1.0, 60.0  # chosen on dev speech, and on sounds that training never used
 SYNTHETIC_SOUNDS = 800  # of each kind
 
 Labelled = tuple[np.ndarray, np.ndarray]  # samples, and for each of them whether it is speech
@@ -59,6 +59,7 @@ class Scenes:
             *pool("whispers", lambda random: synthetic.whispering(piece(random), random), True)[::3],
             *pool("revoiced", lambda random: synthetic.revoiced_speech(piece(random), random), True),
         ]
+        self.words = pool("words", lambda random: synthetic.word(piece(random), random), True)
         self.singing = pool("singing", lambda random: synthetic.singing(piece(random), random))
         self.songs, self.calls = read_pools([work / "songs"]), read_pools([work / "calls"])
         self.cries = pool("cries", synthetic.cries)
@@ -66,6 +67,7 @@ class Scenes:
             *pool("solos", synthetic.solo),
             *pool("tones", synthetic.tones),
             *pool("machines", synthetic.machine),
+            *pool("textures", synthetic.texture),
         ]
 
     def batch(self, random: Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -74,10 +76,12 @@ class Scenes:
 
     def _row(self, random: Generator) -> tuple[np.ndarray, np.ndarray]:
         parts, length = list[Labelled](), ROW_FRAMES * HOP
+        is_brief = random.random() < 0.2  # short clips have few frames, so they get rows of their own
         while sum(len(samples) for samples, _ in parts) < length:
-            samples, labels = self._speech(random) if random.random() < 0.5 else self._other(random)
-            samples, labels = samples[:length], labels[:length]
-            is_alone = random.random() < (0.6 if len(samples) < RATE else 0.15)  # as a clip is
+            seconds = random.uniform(0.35, 1) if is_brief or random.random() < 0.2 else random.uniform(1, 5.5)
+            make = self._speech if random.random() < (0.7 if is_brief else 0.47) else self._other
+            samples, labels = make(random, int(seconds * RATE))
+            is_alone = is_brief or random.random() < 0.2  # as a clip is
             pauses = random.integers(RATE, size=2) if is_alone else (0, random.choice([0, 0, RATE // 5]))
             gain = np.float32(decibels(random.uniform(-12, 12)))
             parts.append((np.pad(samples * gain, pauses), np.pad(labels, pauses)))
@@ -91,12 +95,13 @@ class Scenes:
         against_local_level(mel)
         return mel, labels[HOP // 2 :: HOP]
 
-    def _speech(self, random: Generator) -> Labelled:
+    def _speech(self, random: Generator, length: int) -> Labelled:
         clips = self.synthetic_speech if random.random() < 0.15 else self.clips
+        if length < RATE and random.random() < 0.2:
+            clips = self.words
         both = clips[random.integers(len(clips))]
-        seconds = random.uniform(0.35, 1) if random.random() < 0.35 else random.uniform(1.5, 6)
-        start = random.integers(max(len(both) - int(seconds * RATE), 0) + 1)
-        samples, labels = both[start : start + int(seconds * RATE)].T.astype(np.float32)
+        start = random.integers(max(len(both) - length, 0) + 1)
+        samples, labels = both[start : start + length].T.astype(np.float32)
         if random.random() < 0.4:
             factor = random.uniform(0.85, 1.35)  # up to a child's voice
             samples, labels = _faster(samples, factor), _faster(labels, factor)
@@ -116,21 +121,20 @@ class Scenes:
             samples = samples + at_level(behind, decibels(-snr))
         return samples, labels
 
-    def _other(self, random: Generator, length: int = 0) -> Labelled:
-        length = length or int(random.uniform(0.5, 5) * RATE)
+    def _other(self, random: Generator, length: int) -> Labelled:
         factor, draw = np.exp(random.uniform(-0.45, 0.45)) if random.random() < 0.6 else 1.0, random.random()
         needed = int(length * factor) + 2
-        if draw < 0.24:
+        if draw < 0.22:
             sound = self.backgrounds.music(needed, random)
-        elif draw < 0.32:
+        elif draw < 0.29:
             sound = conditions.draw_sound(self.songs, needed, random)
-        elif draw < 0.46:
+        elif draw < 0.44:
             sound = self.backgrounds.noise(needed, random)
-        elif draw < 0.62:
+        elif draw < 0.6:
             sound = conditions.draw_sound(self.calls, needed, random)
-        elif draw < 0.72:
+        elif draw < 0.7:
             sound = conditions.draw_sound(self.cries, needed, random)
-        elif draw < 0.84:
+        elif draw < 0.85:
             sound = conditions.draw_sound(self.others, needed, random)
         else:
             sound, factor = at_level(conditions.draw_sound(self.singing, length, random), 1), 1.0

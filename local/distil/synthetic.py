@@ -113,6 +113,19 @@ def revoiced_speech(speech: np.ndarray, random: Generator) -> np.ndarray:
     return _revoice(speech, _log_uniform(90, 280, random) * np.exp(bends), frames, random)
 
 
+def word(speech: np.ndarray, random: Generator) -> np.ndarray:
+    """A syllable or two of the speech, said alone: drawn out, with a pitch that falls or arches."""
+    loudness, count = np.abs(_spectra(speech))[8:40].sum(axis=0), random.integers(25, 60)
+    middle = random.choice(np.flatnonzero(loudness > 0.5 * loudness.max()))
+    frames = np.linspace(middle - count / 2, middle + count / 2, int(count * random.uniform(1, 1.7)))
+    times = np.linspace(0, 1, len(frames) * (FRAME - OVERLAP))
+    bends = random.uniform(0, 0.2) * np.sin(np.pi * times) - random.uniform(-0.1, 0.5) * times**2
+    pitch = _log_uniform(95, 270, random) * np.exp(bends + 0.015 * _wander(len(times), 40, random))
+    sound = _revoice(speech, pitch, frames.clip(0, len(loudness) - 1).astype(int), random)
+    times = np.linspace(0, 1, len(sound))
+    return sound * (20 * times).clip(max=1) * (random.uniform(1.3, 5) * (1 - times)).clip(max=1) ** 2
+
+
 def solo(random: Generator) -> np.ndarray:
     """A tune that is bowed, blown or hummed."""
     length = 5 * RATE
@@ -182,6 +195,20 @@ def machine(random: Generator) -> np.ndarray:
     swells = _wander(length, _log_uniform(1, 12, random), random)
     gains = [np.ones(length), np.exp(random.uniform(0.3, 3) * beat), np.exp(swells), swells > 0, beat > 0.99]
     return sound * gains[random.integers(len(gains))]
+
+
+def texture(random: Generator) -> np.ndarray:
+    """Water, gravel, leaves or surf: a crowd of small rings and chirps over noise, in swells."""
+    length, seconds = 5 * RATE, _log_uniform(0.004, 0.05, random)
+    times, sound = np.arange(int(4 * seconds * RATE)) / RATE, np.zeros(length + RATE)
+    pitch, spread, rise = _log_uniform(300, 2500, random), random.uniform(0.2, 0.8), random.uniform(0, 0.3)
+    for at in random.integers(length, size=int(_log_uniform(20, 1500, random))):
+        hertz = min(pitch * np.exp(random.normal(0, spread)), 3600) * (1 + rise * times / times[-1])
+        ring = np.sin(2 * np.pi * hertz * times) * np.exp(-times / seconds)
+        sound[at : at + len(times)] += np.exp(random.normal(0, 0.8)) * ring
+    noise = coloured_noise(length, random)
+    sound = sound[:length] / sound.std() + _log_uniform(0.05, 3, random) * noise / noise.std()
+    return sound * np.exp(random.uniform(0, 0.8) * _wander(length, _log_uniform(0.5, 6, random), random))
 
 
 def synthesiser_speech(random: Generator) -> np.ndarray:

@@ -10,6 +10,7 @@ from pylid.experiment.shell import read_text
 CONF_FILES = ("data", "features", "phones", "pretrained", "training")
 CHOICES = {
     "bandwidth": ("telephone", "wide"),
+    "endpointer": ("learnt", "level"),
     "mmi_init": ("ml", "map"),
     "ppr_training": ("adapted", "supervised"),
 }

@@ -22,6 +22,7 @@ SILENCE = -4.0  # the lowest level, well under 16-bit rounding
 CHUNK = 3000  # of the network's frames at a time: two minutes
 LONGEST_PAUSE, SHORTEST_SOUND, SHORTEST_SPEECH = 20, 4, 20  # in frames of 10 ms
 ECHO_RANGE = 7.0  # nats; a segment this far (30 dB) under the clip's speech is an echo or another room
+WORD, SENTENCE = 60, 300  # frames of sound in a clip: no evidence is asked of one, and all of it of the other
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,9 @@ class SpeechDetector:
 
     def decide(self, odds: np.ndarray, levels: np.ndarray) -> np.ndarray:
         voiced = np.zeros(len(odds), bool)
-        _mark_segments(odds > self.threshold, odds, float(self.evidence), voiced)
+        sound = np.count_nonzero(levels > levels.max(initial=SILENCE) - ECHO_RANGE)
+        evidence = self.evidence * min((sound - WORD) / (SENTENCE - WORD), 1.0)
+        _mark_segments(odds > self.threshold, odds, float(evidence), voiced)
         if len(loud := np.sort(levels[voiced])):
             _drop_echoes(levels, float(loud[len(loud) * 9 // 10]) - ECHO_RANGE, voiced)
         return voiced if np.count_nonzero(voiced) >= SHORTEST_SPEECH else np.zeros_like(voiced)

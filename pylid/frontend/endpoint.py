@@ -1,4 +1,4 @@
-"""End-pointing without a model. Speech is sound that rises above its own background and keeps changing.
+"""End-pointing by level, without a model. Speech is sound that rises above its own background and keeps changing.
 
 Every test compares the clip with itself, so its level does not matter, and what lies outside the clip
 counts as silence, so adding silence changes nothing.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from pylid.frontend.speech import Speech, select_speech
 ALGORITHM_VERSION = 1
 
 
+@runtime_checkable
 class Endpointer(Protocol):
     def detect(self, samples: np.ndarray) -> np.ndarray:
         """A flag for each of Kaldi's frames of 8 kHz samples: whether it is speech."""

@@ -33,6 +33,11 @@ def limits(table, args):
     print(run_once(f"{PYTHON} -m tests.benchmarks.limits open12 {table.peak}", args.dir).output)
 
 
+def detector(table, args):
+    command = f"{PYTHON} -m tests.benchmarks.speech_or_not speed test.list"
+    print(f"\n{run_once(command, args.dir).output}")
+
+
 GROUPS = {
     "start-up": lambda table, args: features.start_up(table, args.dir),
     "features": lambda table, args: features.features(table, args.dir),
@@ -42,6 +47,7 @@ GROUPS = {
     "pretrained": lambda table, args: identifying.final_identify(table, args.dir, final_model(args)),
     "phones": phones,
     "limits": limits,
+    "detector": detector,
     "recipe": lambda table, args: recipe.recipe(args.dir),
 }
 

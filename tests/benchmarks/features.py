@@ -21,13 +21,14 @@ def features(table, folder):
             ours["the same with AVX2"] = f"{AVX2} {PYLID} {command}"
         table.compare(ours, "Kaldi", command, 3 * is_batch)
 
-        chain = f"{PYLID} extract-features plain.mdl {data}/wav.scp ark:out.ark"
+        chain = f"{PYLID} extract-features --endpointer=level plain.mdl {data}/wav.scp ark:out.ark"
         ours = {f"end-pointed SDC: {title}": chain}
         if is_batch:
             ours["the same with AVX2"] = f"{AVX2} {chain}"
             ours["the same with VTLN, which Kaldi's lacks"] = chain.replace(
                 "plain.mdl", "exp/feats/final.mdl"
             )
+            ours["with the learnt detector"] = chain.replace("=level", "=learnt")
             ours["the same in two passes, as stages 1 and 2"] = STAGES
         table.compare(ours, "Kaldi's five programs", KALDI_CHAIN.format(mfcc=MFCC, data=data), 4 * is_batch)
 
