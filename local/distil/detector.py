@@ -61,7 +61,9 @@ class Scenes:
         ]
         self.words = pool("words", lambda random: synthetic.word(piece(random), random), True)
         self.singing = pool("singing", lambda random: synthetic.singing(piece(random), random))
-        self.songs, self.calls = read_pools([work / "songs"]), read_pools([work / "calls"])
+        self.songs, self.calls, self.knocks = (
+            read_pools([work / name]) for name in ("songs", "calls", "noise")
+        )
         self.cries = pool("cries", synthetic.cries)
         self.others = [
             *pool("solos", synthetic.solo),
@@ -79,7 +81,8 @@ class Scenes:
         is_brief = random.random() < 0.2  # short clips have few frames, so they get rows of their own
         while sum(len(samples) for samples, _ in parts) < length:
             seconds = random.uniform(0.35, 1) if is_brief or random.random() < 0.2 else random.uniform(1, 5.5)
-            make = self._speech if random.random() < (0.7 if is_brief else 0.47) else self._other
+            other = self._call if random.random() < (0.8 if is_brief else 0.1) else self._other
+            make = self._speech if random.random() < (0.55 if is_brief else 0.47) else other
             samples, labels = make(random, int(seconds * RATE))
             is_alone = is_brief or random.random() < 0.2  # as a clip is
             pauses = random.integers(RATE, size=2) if is_alone else (0, random.choice([0, 0, RATE // 5]))
@@ -120,6 +123,17 @@ class Scenes:
                 behind, snr = conditions.coloured_noise(len(samples), random), random.uniform(-4, 20)
             samples = samples + at_level(behind, decibels(-snr))
         return samples, labels
+
+    def _call(self, random: Generator, length: int) -> Labelled:
+        """A cry or a knock from its start, which is what a single word is most easily taken for."""
+        sounds = [self.calls, self.calls, self.cries, self.knocks][random.integers(4)] or self.cries
+        factor = np.exp(random.uniform(-0.7, 0.4))
+        sound = sounds[random.integers(len(sounds))][: int(length * factor)].astype(np.float32)
+        sound = np.pad(_faster(sound, factor), (0, RATE // 5))
+        if random.random() < 0.5:
+            sound = conditions.in_a_room(sound, random)
+        hiss = at_level(conditions.coloured_noise(len(sound), random), decibels(random.uniform(-60, -15)))
+        return at_level(sound, 1) + hiss, np.zeros(len(sound), np.float32)
 
     def _other(self, random: Generator, length: int) -> Labelled:
         factor, draw = np.exp(random.uniform(-0.45, 0.45)) if random.random() < 0.6 else 1.0, random.random()

@@ -171,9 +171,15 @@ def tones(random: Generator) -> np.ndarray:
     """Keys, ringing, beeps, melodies and sirens."""
     seconds, gap = _log_uniform(0.05, 2, random), random.choice([0, _log_uniform(0.03, 1, random)])
     pitch, changes = _log_uniform(200, 1600, random), random.random() < 0.6
-    ratios = [[1], [1, random.uniform(1.03, 1.35)], [1, 1.5], [1, 1.75], [1, 2, 3], [1, 3, 5]][
-        random.integers(6)
+    chords: list[list[float]] = [
+        [1],
+        [1, random.uniform(1.03, 1.35)],
+        [1, 1.5],
+        [1, 1.75],
+        [1, 2, 3],
+        [1, 3, 5],
     ]
+    ratios = chords[random.integers(len(chords))]
     times, parts = np.arange(int(seconds * RATE)) / RATE, list[np.ndarray]()
     sweep = random.choice([0, 0, 0, random.uniform(0.05, 0.5)]) * np.sin(_log_uniform(2, 40, random) * times)
     decay = np.exp(-times * random.choice([0, 0, random.uniform(1, 15)]))
@@ -229,7 +235,7 @@ def formant_speech(random: Generator) -> np.ndarray:
     pitch, radius, parts = _log_uniform(95, 210, random), random.uniform(0.93, 0.97), list[np.ndarray]()
     for _ in range(random.integers(8, 25)):
         length = int(random.uniform(0.09, 0.26) * RATE)
-        glide = pitch * np.linspace(*random.uniform(0.7, 1.3, 2), length)
+        glide = pitch * np.linspace(random.uniform(0.7, 1.3), random.uniform(0.7, 1.3), length)
         source = np.diff(np.floor(glide.cumsum() / RATE), prepend=0) + 0.02 * random.standard_normal(length)
         vowel = _resonate(source, vowels[random.integers(len(vowels))], radius)
         parts.append(vowel * np.hanning(length) ** random.uniform(0.3, 0.8))

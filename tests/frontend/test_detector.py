@@ -135,10 +135,9 @@ def test_stage_1_takes_the_learnt_detector_or_the_level_or_ones_own(pylid, tmp_p
 
 
 @pytest.mark.full
-@pytest.mark.parametrize(("kind", "most"), [("dog-bark", 0.05), ("helicopter", 0.02)])
-def test_real_noise_that_it_never_heard_is_not_speech(shared, kind, most):
-    sounds = speech_or_not.read_all(shared / "noise" / kind)
-    assert speech_or_not.share_called_speech(DETECTOR, sounds) <= most
+def test_real_noise_that_it_never_heard_is_not_speech(shared):
+    kinds = [speech_or_not.read_all(shared / "noise" / kind) for kind in ("dog-bark", "helicopter")]
+    assert speech_or_not.share_called_speech(DETECTOR, kinds[0] + kinds[1]) <= 0.02
 
 
 @pytest.mark.full
