@@ -7,7 +7,6 @@ is used, and no speaker that any list holds out.
 """
 
 import argparse
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +15,7 @@ from distil.pool import write_pool
 from pylid.corpora.clips import Clip
 from pylid.corpora.reading import find_audio, read_corpus
 from pylid.errors import PylidError
+from pylid.frontend.bottleneck import WINDOW_FRAMES
 from pylid.frontend.endpoint import detect_speech
 from pylid.frontend.speech import Speech, sample_spans, select_speech
 from pylid.hashing import stable_hash
@@ -24,7 +24,7 @@ from pylid.progress import log
 from pylid.rates import FRAMES_PER_SECOND, RATE, WIDE_RATE
 
 SHARD_CLIPS = 100
-SHORTEST_FRAMES, LONGEST_FRAMES = FRAMES_PER_SECOND, 10 * FRAMES_PER_SECOND
+SHORTEST_FRAMES = FRAMES_PER_SECOND
 
 
 def clips_of(place: str) -> list[Clip]:
@@ -46,8 +46,7 @@ def training_sources(places: list[str], held_out: list[str]) -> list[Source]:
 def pieces_of(source: Source) -> list[Speech]:
     samples = read_audio(source, RATE)
     speech = select_speech(samples, detect_speech(samples), read_audio(source, WIDE_RATE))
-    edges = np.linspace(0, speech.frames, 1 - (-speech.frames // LONGEST_FRAMES), dtype=int)
-    pieces = [speech.cut(start, end) for start, end in pairwise(edges)]
+    pieces = speech.divide(-(-speech.frames // WINDOW_FRAMES))
     return [piece for piece in pieces if piece.frames >= SHORTEST_FRAMES]
 
 

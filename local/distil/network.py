@@ -22,7 +22,6 @@ HEADS = {7: DIRECTIONS, 10: DIRECTIONS}
 ROWS, ROW_FRAMES = 32, 128  # a batch is pieces laid end to end, and cut into rows of 5 s
 LEARNING_RATE = 4e-3
 TOKEN_SAMPLES = 2 * HOP
-CLIP_MEAN_SHARE = 1.0
 
 
 class Examples:
@@ -52,7 +51,6 @@ class Examples:
         _mask(mel, random)
         # A target is the mean of the teacher's tokens over the frame's two tokens' length.
         tokens = torch.from_numpy(self.targets[number].copy()).float()
-        tokens -= (1 - CLIP_MEAN_SHARE) * tokens.mean(dim=0)
         centres = start + (np.arange(len(mel) // STRIDE) + 0.5) * STRIDE * hop
         places = torch.from_numpy((centres / TOKEN_SAMPLES - 0.5).clip(0, len(tokens) - 2.001)).float()
         pairs = (tokens[:-1] + tokens[1:]) / 2

@@ -6,7 +6,7 @@ A weight is a sum of terms that grow with the speech and level off. None is nega
 makes an answer less sure, and a system that adds nothing gets zero.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,6 +22,13 @@ BIAS_PENALTY = 3.0
 REFUSED_OF_TWO = 0.1  # the share of dev that a model of two languages calls unknown
 MAX_FITTED = 8000  # trials; more make a few dozen parameters no surer
 MIN_GAIN = 1.5  # nats over all dev clips: what a system must save to be worth running
+
+# From the names of some systems, the factor by which their loss counts for more because of the time that they take.
+Price = Callable[[Sequence[str]], float]
+
+
+def free(_: Sequence[str]) -> float:
+    return 1.0
 
 
 @dataclass(frozen=True)
@@ -109,9 +116,9 @@ def _regress(
 
 
 def fit_calibration(
-    scores: Mapping[str, np.ndarray], dev: DevTrials, without_fold: int | None = None
+    scores: Mapping[str, np.ndarray], dev: DevTrials, price: Price = free, without_fold: int | None = None
 ) -> Calibration:
-    """Fit on all the systems, then drop them one by one while the loss hardly notices."""
+    """Fit on all the systems, then drop them one by one while what they gain is not worth their price."""
     rows, trials = dev.sample(without_fold)
     scores = {name: each[rows] for name, each in scores.items()}
     best, loss = _regress(scores, list(scores), trials)
@@ -121,18 +128,18 @@ def fit_calibration(
         candidates = idle[:1] or best.inputs  # one with no weight can go without trying the others
         options = [[other for other in best.inputs if other != name] for name in candidates]
         fits = [_regress(scores, inputs, trials) for inputs in options]
-        smaller, its_loss = min(fits, key=lambda fit: fit[1])
-        if its_loss > loss + MIN_GAIN:
+        smaller, its_loss = min(fits, key=lambda fit: fit[1] * price(fit[0].inputs))
+        if its_loss * price(smaller.inputs) > (loss + MIN_GAIN) * price(best.inputs):
             break
         best, loss = smaller, its_loss
     return best
 
 
-def cross_validate(scores: Mapping[str, np.ndarray], trials: DevTrials) -> np.ndarray:
+def cross_validate(scores: Mapping[str, np.ndarray], trials: DevTrials, price: Price = free) -> np.ndarray:
     """Each trial's log-likelihoods from a fit, choice of systems included, that left out its speaker."""
     out = np.zeros((len(trials.labels), next(iter(scores.values())).shape[2]))
     for fold in np.unique(trials.folds):
-        calibration = fit_calibration(scores, trials, without_fold=fold)
+        calibration = fit_calibration(scores, trials, price, without_fold=fold)
         rows = trials.folds == fold
         held_out = {name: scores[name][rows] for name in calibration.inputs}
         out[rows] = calibration.apply(held_out, trials.seconds[rows])

@@ -9,8 +9,10 @@ import numpy as np
 from pylid.backend.calibration import (
     Calibration,
     DevTrials,
+    Price,
     cross_validate,
     fit_calibration,
+    free,
     with_unknown_threshold,
 )
 from pylid.backend.metrics import balanced_weights
@@ -30,7 +32,10 @@ class Backends:
     networks: dict[str, Network]
     calibrations: dict[str, Calibration]
     dev_scores: dict[str, np.ndarray]  # out of fold: (trials, languages)
-    dev_bits: dict[str, float]  # their cross-entropy over all lengths, which picks the default
+    dev_bits: dict[str, float]  # their cross-entropy over all lengths
+
+    def best(self, price: Price = free) -> str:
+        return min(self.dev_bits, key=lambda name: self.dev_bits[name] * price(self.calibrations[name].inputs))
 
 
 def speaker_folds(trials: Sequence[Trial]) -> np.ndarray:
@@ -71,6 +76,7 @@ def fit_backends(
     languages: Sequence[str],
     networks: Mapping[str, str],
     fuse: bool,
+    price: Price = free,
 ) -> Backends:
     """`raw` has each scorer's (trials, subscores, languages); `networks` names each network's scorer."""
     spoken = np.array([trial.frames > 0 for trial in trials])
@@ -85,8 +91,8 @@ def fit_backends(
         inputs_of[FUSION] = scores
     calibrations, dev_scores, dev_bits = {}, {}, {}
     for name, inputs in inputs_of.items():
-        held_out = cross_validate(inputs, dev)
-        calibrations[name] = with_unknown_threshold(fit_calibration(inputs, dev), held_out, dev)
+        held_out = cross_validate(inputs, dev, price)
+        calibrations[name] = with_unknown_threshold(fit_calibration(inputs, dev, price), held_out, dev)
         dev_scores[name] = np.zeros((len(trials), len(languages)))
         dev_scores[name][spoken] = held_out
         # Out of fold, a system that always guesses can beat a weak one, so it may not compete.

@@ -32,6 +32,7 @@ FORMAT_VERSION = 1
 INDEX = "index.json"
 # All that a file may hold, and the module of each.
 TYPES = {
+    "BottleneckEncoder": "frontend.bottleneck",
     "Calibration": "backend.calibration",
     "Cepstral": "frontend.cepstral",
     "Checkpoint": "data.checkpoint",

@@ -26,7 +26,7 @@ class SpeechEncoder(Protocol):
 
     @property
     def widths(self) -> tuple[int, ...]:
-        """Of the parts of a pooled row."""
+        """Of the parts of a pooled row. The last holds its own language logits, and is empty if it has none."""
 
     def windows(self, speech: Speech) -> list[Speech]:
         """The stretches that each give a pooled row."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -37,6 +38,11 @@ class Speech:
         onsets[:1] = True
         wide = None if self.wide is None else self.wide[2 * start * HOP : 2 * end * HOP]
         return Speech(self.samples[start * HOP : end * HOP], onsets, wide)
+
+    def divide(self, count: int, step: int = 1) -> list["Speech"]:
+        """That many parts of about equal length, each of which starts at a multiple of `step` frames."""
+        starts = [self.frames * number // count // step * step for number in range(count)]
+        return [self.cut(start, end) for start, end in pairwise([*starts, self.frames])]
 
 
 def join(parts: Sequence[Speech]) -> Speech:

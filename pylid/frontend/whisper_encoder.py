@@ -40,16 +40,13 @@ class WhisperEncoder:
 
     def windows(self, speech: Speech) -> list[Speech]:
         """As few as Whisper can take, of equal length."""
-        count = -(-len(speech.samples) * WIDE_RATE // (RATE * self.whisper.window))
-        return [
-            speech.cut(speech.frames * n // count, speech.frames * (n + 1) // count) for n in range(count)
-        ]
+        return speech.divide(-(-len(speech.samples) * WIDE_RATE // (RATE * self.whisper.window)))
 
     def encode(self, speech: Speech) -> Encoding:
         """The frames are the encoder's output, every 20 ms."""
         frames = [np.zeros((0, self.whisper.architecture.width), np.float32)]
         pooled = [np.zeros((0, sum(self.widths)), np.float32)]
-        for window in self.windows(speech) if speech.frames else ():
+        for window in self.windows(speech):
             encoded = self._forward(window)
             means = [tokens.mean(axis=0) for tokens in (*encoded.hidden, encoded.output)]
             pooled.append(np.concatenate([*means, encoded.state, encoded.language_logits]))
