@@ -52,6 +52,14 @@ if stage 2 "features"; then
     run steps/make_phone_front_end.sh data/train exp/mfcc
     front_ends+=(exp/mfcc)
   fi
+  if wanted_features bn; then
+    run steps/make_bottleneck.sh exp/bn
+    front_ends+=(exp/bn)
+  fi
+  if wanted_features bn-pooled; then
+    run steps/make_bottleneck.sh --pooled true exp/bn-pooled
+    front_ends+=(exp/bn-pooled)
+  fi
   run steps/make_features.sh "${front_ends[*]}"
   if wanted_features encoder; then
     run steps/make_encoder.sh exp/encoder
@@ -63,21 +71,32 @@ if stage 3 "ML initialisation"; then
   if wanted ml; then run steps/train_ml.sh data/train exp/ml; fi
   if wanted map; then run steps/train_ml.sh --pooled true data/train exp/ubm; fi
   if wanted map; then run steps/train_map.sh data/train exp/ubm exp/map; fi
+  if wanted bn-map; then
+    run steps/train_ml.sh --pooled true --features bn --gaussians "$bn_gaussians" data/train exp/bn-ubm
+    run steps/train_map.sh data/train exp/bn-ubm exp/bn-map
+  fi
+  if wanted bn-linear; then run steps/train_bn_linear.sh data/train exp/bn-pooled exp/bn-linear; fi
   if wanted pretrained; then run steps/train_pretrained.sh data/train exp/encoder exp/pretrained; fi
 fi
 
 if stage 4 "MMI"; then
   if wanted mmi; then run steps/train_mmi.sh data/train data/dev "exp/$mmi_init" exp/mmi; fi
   if wanted mce; then run steps/train_mmi.sh --criterion mce data/train data/dev "exp/$mmi_init" exp/mce; fi
+  if wanted bn-mmi; then run steps/train_mmi.sh data/train data/dev exp/bn-map exp/bn-mmi; fi
 fi
 
 if stage 5 "HLDA"; then
   if wanted hlda; then run steps/train_hlda.sh data/train data/dev "exp/$mmi_init" exp/hlda; fi
+  if wanted bn-hlda; then
+    run steps/train_hlda.sh --mmi-init map --gaussians "$bn_gaussians" --hlda-dimension "$bn_hlda_dimension" \
+      data/train data/dev exp/bn-map exp/bn-hlda
+  fi
 fi
 
 if stage 6 "ergodic HMMs"; then
   if wanted ehmm; then run steps/train_ehmm.sh data/train exp/mmi exp/ehmm; fi
   if wanted hlda-ehmm; then run steps/train_ehmm.sh data/train exp/hlda exp/hlda-ehmm; fi
+  if wanted bn-ehmm; then run steps/train_ehmm.sh data/train exp/bn-mmi exp/bn-ehmm; fi
 fi
 
 if stage 7 "phone recognisers" && wanted ppr-min pprlm; then

@@ -38,6 +38,7 @@ for line in "${plan[@]}"; do
       pylid ehmm-rebase "$old/final.mdl" "$gaussians/final.mdl" "$new/start/final.mdl"
       run steps/train_ehmm.sh data/train "$new/start" "$new"
       ;;
+    linear) run steps/train_bn_linear.sh --init "$old/final.mdl" data/train "exp/$features" "$new" ;;
     pretrained) run steps/train_pretrained.sh --init "$old/final.mdl" data/train "exp/$features" "$new" ;;
     phones) run steps/adapt_phones.sh data/train "$old/final.mdl" "$new" ;;
     pprlm) run steps/train_pprlm.sh --init "$old/final.mdl" data/train exp "$new" ;;

@@ -8,7 +8,7 @@ settings=(map_iterations map_relevance adapt_relevance) options=()
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments train prior dir -- "$@"
 
-if [[ $prior == */ubm ]]; then unused=(adapt_relevance); fi # a background model knows no language
+if [[ $prior == *ubm ]]; then unused=(adapt_relevance); fi # a background model knows no language
 find_features "$prior/final.mdl"
 begin_step "$train/$features.scp" "$prior/final.mdl" -- "$dir/final.mdl"
 write_file "$dir/tmp/0.mdl" <"$prior/final.mdl"

@@ -7,6 +7,7 @@ is used, and no speaker that any list holds out.
 """
 
 import argparse
+import hashlib
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from distil.pool import write_pool
 from pylid.corpora.clips import Clip
 from pylid.corpora.reading import find_audio, read_corpus
 from pylid.errors import PylidError
+from pylid.files import write_lines
 from pylid.frontend.bottleneck import WINDOW_FRAMES
 from pylid.frontend.endpoint import detect_speech
 from pylid.frontend.speech import Speech, sample_spans, select_speech
@@ -25,6 +27,10 @@ from pylid.rates import FRAMES_PER_SECOND, RATE, WIDE_RATE
 
 SHARD_CLIPS = 100
 SHORTEST_FRAMES = FRAMES_PER_SECOND
+
+
+def places(text: str) -> list[str]:
+    return [place for place in text.split(":") if place]
 
 
 def clips_of(place: str) -> list[Clip]:
@@ -41,6 +47,17 @@ def training_sources(places: list[str], held_out: list[str]) -> list[Source]:
     speakers, sources = {clip.speaker for clip in barred if clip.speaker}, {clip.source for clip in barred}
     kept = {clip.source for clip in clips if clip.speaker not in speakers and clip.source not in sources}
     return sorted(kept, key=lambda source: (stable_hash(Path(source.location).name), repr(source)))
+
+
+def check_unchanged(sources: list[Source], record: Path) -> None:
+    """Shards that are done are skipped, so they must come from the same clips."""
+    if not sources:
+        raise PylidError("no clip is left to learn from; give audio that is not held out")
+    digest = hashlib.sha256(repr(sources).encode()).hexdigest()
+    if not record.exists():
+        write_lines(record, [digest])
+    if record.read_text().strip() != digest:
+        raise PylidError(f"{record.parent} was begun on other clips; choose another WORK")
 
 
 def pieces_of(source: Source) -> list[Speech]:
@@ -61,12 +78,13 @@ def label(samples: np.ndarray) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--job", default="1/1", help="I/N")
-    parser.add_argument("--hold-out", action="append", default=[], help="a list that is never used")
+    parser.add_argument("--hold-out", type=places, default=[], help="lists that are never used")
+    parser.add_argument("audio", type=places)
     parser.add_argument("work", type=Path)
-    parser.add_argument("audio", nargs="+")
     args = parser.parse_args()
     job, jobs = map(int, args.job.split("/"))
     sources = training_sources(args.audio, args.hold_out)
+    check_unchanged(sources, args.work / "clips.sha256")
     for folder in ("clips", "narrow", "wide"):
         (args.work / folder).mkdir(parents=True, exist_ok=True)
     for first in range(0, len(sources), SHARD_CLIPS)[job - 1 :: jobs]:

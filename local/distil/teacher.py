@@ -1,4 +1,4 @@
-"""Whisper's view of each piece of speech: the targets that the network learns to give.
+"""Whisper's encoding of each piece of speech: the targets that the network learns to give.
 
 A target is a token of a middle encoder layer, layer-normalised, less the mean at its position, on its
 principal directions. Shards that are done are skipped.
@@ -15,6 +15,8 @@ from safetensors.torch import load_file
 from torch.nn import functional
 
 from distil.pool import read_pools, shards, write_pool
+from pylid.data.checkpoint import find_checkpoint, locate
+from pylid.errors import PylidError
 from pylid.files import atomic_write
 from pylid.nets.layers import HEAD_SIZE
 from pylid.nets.whisper import SILENCE_LEVEL, SILENCE_STEP, TOKEN_SAMPLES, TRAILING_TOKENS
@@ -126,15 +128,18 @@ def targets(teacher: Teacher, projection: Path, pieces: Sequence[np.ndarray]) ->
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--job", default="0/1", help="I/N; job 0 only fits the projection")
-    parser.add_argument("weights", type=Path)
+    parser.add_argument("checkpoint", help="such as openai/whisper-small, or a folder")
     parser.add_argument("work", type=Path)
     args = parser.parse_args()
     job, jobs = map(int, args.job.split("/"))
-    teacher, folder, wide = Teacher(args.weights), args.work / "targets", shards(args.work / "wide")
+    teacher = Teacher(locate(find_checkpoint(args.checkpoint)))
+    folder, wide = args.work / "targets", shards(args.work / "wide")
     folder.mkdir(exist_ok=True)
     projection = folder / "projection.npz"
     if not projection.exists():
         pieces = read_pools(wide)
+        if not pieces:
+            raise PylidError("the audio holds no second of speech; give other audio")
         sample = [teacher(piece) for piece in pieces[:: len(pieces) // SAMPLE_PIECES + 1]]
         with atomic_write(projection) as file:
             np.savez(file, allow_pickle=False, **fit_projection(sample))

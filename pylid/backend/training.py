@@ -35,7 +35,9 @@ class Backends:
     dev_bits: dict[str, float]  # their cross-entropy over all lengths
 
     def best(self, price: Price = free) -> str:
-        return min(self.dev_bits, key=lambda name: self.dev_bits[name] * price(self.calibrations[name].inputs))
+        return min(
+            self.dev_bits, key=lambda name: self.dev_bits[name] * price(self.calibrations[name].inputs)
+        )
 
 
 def speaker_folds(trials: Sequence[Trial]) -> np.ndarray:

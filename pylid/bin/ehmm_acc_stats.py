@@ -33,7 +33,7 @@ def run(args: Namespace) -> None:
     for clip, language, frames in progress(
         data.labelled(args.job, model.languages, model.acoustic.features), "clips"
     ):
-        ends = np.cumsum(np.diff(runs(data.read(clip, "vad") > 0)))
+        ends = np.cumsum(np.diff(runs(data.read(clip, "vad") > 0))) * len(frames) // clip.frames
         for segment in np.split(model.acoustic.project(frames), ends[:-1]):
             accumulator.add(language, segment)
     stats = accumulator.stats()

@@ -42,9 +42,10 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> None:
     data, project = FeatureDir(args.data), Projection(read_matrix(args.transform) if args.transform else None)
-    gaussians = args.gaussians or automatic_size(list(data.language_frames.values()), args.pooled)
+    speech, step = list(data.language_frames.values()), data.frames_a_row(args.features)
+    gaussians = args.gaussians or automatic_size([frames // step for frames in speech], args.pooled)
     languages = POOLED if args.pooled else data.languages
-    wanted = min(FRAMES_A_GAUSSIAN * gaussians, MAX_SAMPLE_FRAMES)
+    wanted = min(FRAMES_A_GAUSSIAN * gaussians, MAX_SAMPLE_FRAMES) * step
     dimension = project(data.read(next(clip for clip in data.clips if clip.frames), args.features)).shape[1]
     shape = (len(languages), gaussians, dimension)
     counts, sums, squares, objective, total = np.zeros(shape[:2]), np.zeros(shape), np.zeros(shape), 0.0, 0.0

@@ -5,6 +5,7 @@ Example:
 """
 
 from argparse import Namespace
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,7 +27,8 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> None:
     model, data = store.load(args.model, GmmSystem), FeatureDir(args.data)
-    criterion = settings_from(args, Criterion)
+    rows_a_segment = max(args.segment_frames // data.frames_a_row(model.features), 1)
+    criterion = replace(settings_from(args, Criterion), segment_frames=rows_a_segment)
     accumulator = MmiAccumulator(model.gmms, criterion)
     even_share = sum(data.language_frames.values()) / len(data.languages)
     for clip, language, frames in progress(data.labelled(args.job, model.languages, model.features), "clips"):

@@ -1,4 +1,4 @@
-"""Gather the pretrained system's statistics from DATA/encoder.scp, and from excerpts of DATA's audio.
+"""Gather a linear system's statistics from an encoder's pooled rows in DATA, and from excerpts of DATA's audio.
 
 Example:
   pylid pretrained-acc-stats --job=1/2 exp/encoder/final.mdl data/train 1.acc
@@ -11,10 +11,12 @@ import numpy as np
 
 from pylid.corpora.excerpts import excerpts
 from pylid.data import store
-from pylid.data.checkpoint import Encoder
 from pylid.data.datadir import add_job_option
 from pylid.data.featuredir import FeatureDir, share
 from pylid.data.speechreader import read_speech
+from pylid.errors import PylidError
+from pylid.frontend.encoder import EncoderFeatures
+from pylid.identifier.parts import with_weights
 from pylid.options import Parser, bounded
 from pylid.progress import log, progress
 from pylid.systems.pretrained import FEATURES, accumulate
@@ -25,12 +27,17 @@ def add_arguments(parser: Parser) -> None:
     parser.option(
         "--excerpts", 2, "of 1 to 3 s from each window; half go by telephone", type=bounded(int, 0, 100)
     )
+    parser.option("--features", FEATURES, "EXTRACTOR's rows are in DATA/<features>.scp")
     for name in ("extractor", "data", "accs"):
         parser.add_argument(name, metavar=name.upper())
 
 
 def run(args: Namespace) -> None:
-    extractor = store.load(args.extractor, Encoder).load()
+    extractor = with_weights(store.load_extractor(args.extractor))
+    if not (isinstance(extractor, EncoderFeatures) and extractor.pooled):
+        raise PylidError(
+            f"{args.extractor}: gives no pooled rows; give exp/bn-pooled/final.mdl or exp/encoder/final.mdl"
+        )
     encoder, data = extractor.encoder, FeatureDir(args.data)
     clips = [clip for clip in share(data.clips, args.job) if clip.frames]
 
@@ -39,9 +46,9 @@ def run(args: Namespace) -> None:
             short = (each for window in encoder.windows(speech) for each in excerpts(window, args.excerpts))
             yield (
                 data.languages.index(clip.language),
-                np.vstack([data.read(clip, FEATURES), *map(extractor.extract, short)]),
+                np.vstack([data.read(clip, args.features), *map(extractor.extract, short)]),
             )
 
-    stats = accumulate(examples(), data.languages, encoder.identity, encoder.widths)
+    stats = accumulate(examples(), data.languages, encoder.identity, encoder.widths, args.features)
     store.save(args.accs, stats)
     log(f"{stats.rows.sum():.0f} examples from {stats.clips.sum():.0f} clips")

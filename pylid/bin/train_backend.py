@@ -10,16 +10,21 @@ Example:
 
 import math
 from argparse import Namespace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from pylid.backend.calibration import Price
 from pylid.backend.training import FUSION, fit_backends
 from pylid.data import store
 from pylid.data.featuredir import FeatureDir
 from pylid.data.scores import read_scores, write_scores
 from pylid.frontend.frontend import Frontend
 from pylid.identifier.model import Model
-from pylid.options import Parser, assignment
+from pylid.options import Parser, assignment, bounded
 from pylid.progress import log
+from pylid.systems import System
+from pylid.systems.pretrained import FEATURES as CHECKPOINT_FEATURES
+from pylid.systems.table import cost_of, rows_of
 
 
 def add_arguments(parser: Parser) -> None:
@@ -27,8 +32,23 @@ def add_arguments(parser: Parser) -> None:
     parser.option("--scorer", None, "a trained system", metavar="NAME=FOLDER", required=True, **repeated)
     parser.option("--network", None, "a decision network on a scorer", metavar="NAME=SCORER", **repeated)
     parser.option("--fusion", False, "add the system `fusion`")
+    parser.option(
+        "--thrift", 0.1, "the power of the time by which a loss is multiplied", type=bounded(float, 0, 1)
+    )
     for name in ("dev", "exp", "out", "model"):
         parser.add_argument(name, metavar=name.upper(), type=Path)
+
+
+def price_of(scorers: Mapping[str, System], networks: Mapping[str, str], thrift: float) -> Price:
+    """A user who names a checkpoint has chosen to pay for it, so its time counts whether it is used or not."""
+    rows = {row.name: row for row in rows_of(scorers)}
+    paid_for = {name for name, row in rows.items() if row.features == CHECKPOINT_FEATURES}
+
+    def price(names: Sequence[str]) -> float:
+        running = paid_for | {networks.get(name, name) for name in names}
+        return cost_of([row for name, row in rows.items() if name in running]) ** thrift
+
+    return price
 
 
 def run(args: Namespace) -> None:
@@ -38,12 +58,14 @@ def run(args: Namespace) -> None:
     }
     raw = {name: read_scores(Path(folder, "scores/dev/scores.ark"), trials) for name, folder in args.scorer}
     languages = next(iter(scorers.values())).languages
-    backends = fit_backends(raw, trials, languages, dict(args.network or ()), args.fusion)
+    networks = dict(args.network or ())
+    price = price_of(scorers, networks, args.thrift)
+    backends = fit_backends(raw, trials, languages, networks, args.fusion, price)
 
     needed = sorted({name for scorer in scorers.values() for name in scorer.feature_names})
     extractors = {name: store.load_extractor(args.exp / name / "final.mdl") for name in needed}
     frontend = Frontend(store.load_with(args.exp / "vad/final.mdl", "detect", "an end-pointer"), extractors)
-    default = min(backends.dev_bits, key=backends.dev_bits.__getitem__)
+    default = backends.best(price)
     args.out.mkdir(parents=True, exist_ok=True)
     for name, scores in backends.dev_scores.items():
         write_scores(args.out / f"{name}.ark", trials, scores)

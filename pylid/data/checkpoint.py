@@ -89,7 +89,7 @@ def load_whisper(checkpoint: Checkpoint) -> Whisper:
 
 @functools.lru_cache(maxsize=2)
 def _load(checkpoint: Checkpoint) -> Whisper:
-    path = _locate(checkpoint)
+    path = locate(checkpoint)
     safetensors = _extra("safetensors")
 
     def read(name: str) -> np.ndarray:
@@ -114,7 +114,7 @@ def _load(checkpoint: Checkpoint) -> Whisper:
         ) from None
 
 
-def _locate(checkpoint: Checkpoint) -> Path:
+def locate(checkpoint: Checkpoint) -> Path:
     """A file with the checkpoint's hash. It is downloaded only if no usual place has any file."""
     name, revision = checkpoint.name, checkpoint.revision
     on_hub = not Path(name).is_absolute()

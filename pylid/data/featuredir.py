@@ -99,6 +99,11 @@ class FeatureDir:
             self._scripts[place] = Script(str(self.path / (CUTS if trial.pieces else "") / f"{name}.scp"))
         return self._scripts[place][trial.key]
 
+    def frames_a_row(self, name: str) -> int:
+        """How many frames of 10 ms a row of these features stands for: 4 in `bn`."""
+        longest = max(self.clips, key=lambda clip: clip.frames)
+        return max(round(longest.frames / max(len(self.read(longest, name)), 1)), 1)
+
     def features(self, trial: Trial) -> Features:
         return Features(functools.partial(self.read, trial))
 

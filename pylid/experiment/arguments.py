@@ -13,7 +13,7 @@ LAST_STAGE = 8
 DEFAULT_RUNNER = "utils/run_local"
 # run.sh's options beside conf/'s settings. The work directory remembers them too.
 EXPERIMENT_OPTIONS = ("corpus", REPEATED, "systems", "lexicon", "seed_model", "endpoint_model")
-PATH_OPTIONS = ("corpus", "model", "lexicon", "seed_model", "endpoint_model")
+PATH_OPTIONS = ("corpus", "model", "network", "lexicon", "seed_model", "endpoint_model")
 
 
 def default_jobs() -> str:

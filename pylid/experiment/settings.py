@@ -7,7 +7,7 @@ from pylid.errors import PylidError
 from pylid.experiment.shell import read_text
 
 # The files of defaults. Any other file in conf/ is the user's, and counts only when --config names it.
-CONF_FILES = ("data", "features", "phones", "pretrained", "training")
+CONF_FILES = ("data", "features", "network", "phones", "pretrained", "training")
 CHOICES = {
     "bandwidth": ("telephone", "wide"),
     "endpointer": ("learnt", "level"),

@@ -31,7 +31,7 @@ class Criterion:
         1.5, "C: a segment counts as this many independent frames", type=bounded(float, 0.01)
     )
     segment_frames: int = setting(
-        300, "clips are cut into segments of about this many", type=bounded(int, 1, 3000)
+        300, "clips are cut into segments of about this many frames of 10 ms", type=bounded(int, 1, 3000)
     )
 
     def segments(self, frames: np.ndarray) -> list[np.ndarray]:

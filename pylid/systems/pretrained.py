@@ -1,4 +1,7 @@
-"""The system `pretrained`: a linear classifier on each part of the encoder's row, and Whisper's opinion."""
+"""The systems `bn-linear` and `pretrained`: a linear classifier on each part of an encoder's pooled row.
+
+Whisper's row ends in its language logits, and these give one more opinion.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -34,7 +37,11 @@ class PretrainedSystem:
     clips: np.ndarray  # (languages,): how many it has learnt from
     classifiers: tuple[LinearClassifier, ...]
     answers: np.ndarray  # (languages, Whisper's languages): Whisper's mean posterior for each of ours
-    feature_names = (FEATURES,)
+    features: str = FEATURES
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return (self.features,)
 
     def __post_init__(self) -> None:
         count = len(self.languages)
@@ -55,9 +62,9 @@ class PretrainedSystem:
         return sum(width > 0 for width in self.widths)
 
     def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
-        *parts, logits = _split(features[FEATURES].mean(axis=0, dtype=float), self.widths)
+        *parts, logits = _split(features[self.features].mean(axis=0, dtype=float), self.widths)
         fitted = [classifier.score(part) for classifier, part in zip(self.classifiers, parts, strict=True)]
-        subscores = np.array([*fitted, self._own_opinion(logits)])
+        subscores = np.array([*fitted, self._own_opinion(logits)] if len(logits) else fitted)
         return subscores - subscores.mean(axis=1, keepdims=True)
 
     def _own_opinion(self, logits: np.ndarray) -> np.ndarray:
@@ -78,6 +85,7 @@ class PretrainedStats(Additive):
     rows: np.ndarray  # (languages,): a clip gives one for each window and each excerpt
     sums: np.ndarray  # (languages, columns), with Whisper's posteriors in the place of its logits
     products: dict[str, np.ndarray]  # for each part but the logits, by its number
+    features: str = FEATURES
 
 
 def accumulate(
@@ -85,20 +93,22 @@ def accumulate(
     languages: tuple[str, ...],
     encoder: tuple[str | int, ...],
     widths: Sequence[int],
+    features: str = FEATURES,
 ) -> PretrainedStats:
     """The statistics of clips, each the number of its language and its rows."""
     count = len(languages)
     products = {str(number): np.zeros((width, width)) for number, width in enumerate(widths[:-1])}
-    stats = PretrainedStats(
-        languages, encoder, np.zeros(count), np.zeros(count), np.zeros((count, sum(widths))), products
-    )
+    sums = np.zeros((count, sum(widths)))
+    stats = PretrainedStats(languages, encoder, np.zeros(count), np.zeros(count), sums, products, features)
     labelled = ((language, not n, row) for language, rows in clips for n, row in enumerate(rows))
     while batch := list(islice(labelled, BATCH_ROWS)):
         labels, is_first, rows = map(np.array, zip(*batch, strict=True))
         *parts, logits = _split(rows.astype(float), widths)
         np.add.at(stats.clips, labels, is_first)
         np.add.at(stats.rows, labels, 1)
-        np.add.at(stats.sums, labels, np.hstack([*parts, np.exp(log_posteriors(logits))]))
+        np.add.at(
+            stats.sums, labels, np.hstack([*parts, np.exp(log_posteriors(logits)) if widths[-1] else logits])
+        )
         for product, part in zip(products.values(), parts, strict=True):
             product += part.T @ part
     return stats
@@ -119,7 +129,7 @@ def _moments(stats: PretrainedStats) -> tuple[list[Moments], np.ndarray]:
 def estimate(stats: PretrainedStats, shrinkage: float) -> PretrainedSystem:
     moments, answers = _moments(stats)
     classifiers = tuple(fit_linear(part, shrinkage) for part in moments)
-    return PretrainedSystem(stats.languages, stats.encoder, stats.clips, classifiers, answers)
+    return PretrainedSystem(stats.languages, stats.encoder, stats.clips, classifiers, answers, stats.features)
 
 
 def adapt(prior: PretrainedSystem, stats: PretrainedStats, shrinkage: float, tau: float) -> PretrainedSystem:
@@ -144,4 +154,4 @@ def adapt(prior: PretrainedSystem, stats: PretrainedStats, shrinkage: float, tau
     )
     clips = old + stats.clips
     answers = (old[:, None] * (places @ prior.answers) + stats.clips[:, None] * answers) / clips[:, None]
-    return PretrainedSystem(stats.languages, stats.encoder, clips, classifiers, answers)
+    return PretrainedSystem(stats.languages, stats.encoder, clips, classifiers, answers, stats.features)

@@ -1,7 +1,7 @@
 """The one table of systems. The recipe reads it too, so it imports no NumPy."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from pylid.errors import PylidError
@@ -9,7 +9,9 @@ from pylid.systems import System
 
 FUSION = "fusion"  # the name that pylid.backend.training gives it
 # Every cost is in rough milliseconds of one core for a second of speech, with a dozen languages.
-FEATURE_COSTS = {"feats": 0.2, "mfcc": 0.06, "encoder": 15.0}
+SHARED_COST = 0.35  # of reading the audio and finding its speech
+PASS_COSTS = {"feats": 0.2, "mfcc": 0.06, "bn": 0.4, "encoder": 15.0}
+SAME_PASS = {"bn-pooled": "bn"}  # features that come with others
 
 
 class Row(NamedTuple):
@@ -26,16 +28,21 @@ class Row(NamedTuple):
 
 # In the order of results.tsv.
 ROWS = (
-    Row("ml", "GmmSystem", "feats", (), "ml", "map", 0.4, cascade=5),
-    Row("map", "GmmSystem", "feats", (), "map", "map", 0.15, cascade=4),
-    Row("mmi", "GmmSystem", "feats", ("{mmi_init}",), "mmi", "mmi", 0.15, cascade=1),
-    Row("mce", "GmmSystem", "feats", ("{mmi_init}",), "mce", "mce", 0.15, cascade=3, default=False),
-    Row("hlda", "GmmSystem", "feats", ("{mmi_init}",), "hlda", "mmi", 0.13, cascade=2),
+    Row("ml", "GmmSystem", "feats", (), "ml", "map", 0.4, cascade=8),
+    Row("map", "GmmSystem", "feats", (), "map", "map", 0.15, cascade=7),
+    Row("mmi", "GmmSystem", "feats", ("{mmi_init}",), "mmi", "mmi", 0.15, cascade=4),
+    Row("mce", "GmmSystem", "feats", ("{mmi_init}",), "mce", "mce", 0.15, cascade=6, default=False),
+    Row("hlda", "GmmSystem", "feats", ("{mmi_init}",), "hlda", "mmi", 0.13, cascade=5),
     Row("ehmm", "ErgodicSystem", "feats", ("mmi",), "ehmm", "ehmm", 0.25),
     Row("hlda-ehmm", "ErgodicSystem", "feats", ("hlda",), "hlda-ehmm", "ehmm", 0.23),
     Row("ppr", "", "", ("ppr-min",), "", "", 0.0),  # a network on the scores of what it needs
     Row("ppr-min", "PprSystem", "mfcc", (), "ppr", "phones", 1.2),
     Row("pprlm", "PprlmSystem", "mfcc", (), "pprlm", "pprlm", 0.6),
+    Row("bn-map", "GmmSystem", "bn", (), "bn-map", "map", 0.04, cascade=3),
+    Row("bn-mmi", "GmmSystem", "bn", ("bn-map",), "bn-mmi", "mmi", 0.04, cascade=1),
+    Row("bn-hlda", "GmmSystem", "bn", ("bn-map",), "bn-hlda", "mmi", 0.04, cascade=2),
+    Row("bn-ehmm", "ErgodicSystem", "bn", ("bn-mmi",), "bn-ehmm", "ehmm", 0.06),
+    Row("bn-linear", "PretrainedSystem", "bn-pooled", (), "bn-linear", "linear", 0.01),
     Row("pretrained", "PretrainedSystem", "encoder", (), "pretrained", "pretrained", 0.05, default=False),
     Row(FUSION, "", "", (), "", "", 0.0),
 )
@@ -76,6 +83,12 @@ def row_of(name: str, stored: str, features: str = "") -> Row:
 def rows_of(scorers: Mapping[str, System]) -> list[Row]:
     """A model's rows."""
     return [row_of(name, type(each).__name__, each.feature_names[0]) for name, each in scorers.items()]
+
+
+def cost_of(rows: Sequence[Row]) -> float:
+    """Of answering with these systems. Each pass over the speech counts once, however many use it."""
+    passes = {SAME_PASS.get(row.features, row.features) for row in rows}
+    return SHARED_COST + sum(row.cost for row in rows) + sum(PASS_COSTS.get(name, 0.0) for name in passes)
 
 
 def cascade_start(scorers: Mapping[str, System]) -> str | None:
