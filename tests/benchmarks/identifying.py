@@ -7,7 +7,7 @@ from tests.benchmarks.harness import AVX2, PYLID, PYTHON, ROOT, race, run_once, 
 
 FROM_PYTHON = """import sys, pylid
 model = pylid.load(sys.argv[1])
-answers = [model.identify(file, system="mmi") for file in sys.argv[2:]]"""
+answers = [model.identify(file) for file in sys.argv[2:]]"""
 
 
 def labels(folder):
@@ -23,47 +23,34 @@ def error(timing, folder):
 def whisper(size, folder):
     peer = shlex.quote(str(ROOT / "tests/benchmarks/whisper_peer.py"))
     languages = ",".join(sorted({*labels(folder).values()}))
-    return run_once(f"{PYTHON} {peer} --languages={languages} openai/whisper-{size} $(<test.list)", folder)
+    command = f"{PYTHON} {peer} --languages={languages} openai/whisper-{size} faster-whisper-{size}"
+    run_once(command, folder)  # converting the checkpoint is not timed
+    return run_once(f"{command} $(<test.list)", folder)
 
 
 def fast_identify(table, folder):
     model, tiny = "open12/exp/final.lid", whisper("tiny", folder)
-    peer, command = (
-        f"whisper-tiny ({error(tiny, folder)})",
-        f"{PYLID} identify --system=mmi {model} test.list",
-    )
+    peer, command = f"faster-whisper tiny ({error(tiny, folder)})", f"{PYLID} identify {model} test.list"
     from_python = f"{PYTHON} -c {shlex.quote(FROM_PYTHON)} {model} $(<test.list)"
-    ours, narrow, python, default = race(
-        folder, command, f"{AVX2} {command}", from_python, f"{PYLID} identify {model} test.list"
+    ours, narrow, python, mmi = race(
+        folder, command, f"{AVX2} {command}", from_python, f"{command} --system=mmi"
     )
-    table.row(f"identify --system mmi: 632 clips ({error(ours, folder)})", ours, peer, tiny, 200)
+    table.row(f"identify: 632 clips ({error(ours, folder)})", ours, peer, tiny, 40)
     table.row("the same with AVX2", narrow, peer, tiny)
     table.row("the same from Python", python, peer, tiny)
-    table.row(f"identify, by default: 632 clips ({error(default, folder)})", default, peer, tiny)
+    table.row(f"identify --system mmi ({error(mmi, folder)})", mmi, peer, tiny)
     for program in ("identify", "timeline"):
-        took = timed(f"{PYLID} {program} --system=mmi {model} hour.wav", folder)
-        table.row(f"{program} --system mmi: one file of 1 h", took)
+        table.row(f"{program}: one file of 1 h", timed(f"{PYLID} {program} {model} hour.wav", folder))
 
 
 def final_identify(table, folder, model):
     ours = timed(f"{PYLID} identify --system=fusion {model} test.list", folder)
-    for size, target in (("tiny", 2), ("base", 5)):
-        theirs = whisper(size, folder)
-        table.row(
-            f"identify, fusion: 632 clips ({error(ours, folder)})",
-            ours,
-            f"whisper-{size} ({error(theirs, folder)})",
-            theirs,
-            target,
-        )
+    tiny = whisper("tiny", folder)
+    peer = f"faster-whisper tiny ({error(tiny, folder)})"
+    table.row(f"identify, fusion: 632 clips ({error(ours, folder)})", ours, peer, tiny, 2)
     table.row(
         "identify, fusion: one clip", timed(f"{PYLID} identify --system=fusion {model} wav/0.wav", folder)
     )
     for sure in (0.9, 0.7, 0.5):
         cascade = run_once(f"{PYLID} identify --system=fusion --cascade={sure} {model} test.list", folder)
-        table.row(
-            f"identify --cascade {sure} ({error(cascade, folder)})",
-            cascade,
-            "whisper-tiny",
-            whisper("tiny", folder),
-        )
+        table.row(f"identify --cascade {sure} ({error(cascade, folder)})", cascade, peer, tiny)

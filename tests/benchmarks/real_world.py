@@ -16,7 +16,10 @@ import pylid
 from pylid.backend.metrics import calibration_error
 from pylid.backend.posteriors import log_posteriors
 from pylid.corpora.reading import read_corpus
+from pylid.frontend.endpoint import detect_speech
+from pylid.frontend.speech import HOP
 from pylid.io.audio import gsm_round_trip, read_audio
+from tests.benchmarks.speech_or_not import excerpt, read_all
 from tests.signals import NOT_SPEECH, RATE, noise, silence
 
 
@@ -132,11 +135,20 @@ def saving(trial):
     def around(other):
         return lambda clip: np.concatenate([other, silence(0.2137), clip, silence(0.2), other])
 
+    music, rng = np.concatenate(read_all(trial.args.music)), np.random.default_rng(0)
+
+    def over_music(clip):
+        tune, speech = excerpt(music, len(clip), rng), np.repeat(detect_speech(clip), HOP)
+        level = clip[: len(speech)][speech].std() if speech.any() else clip.std()
+        return clip + tune * level / max(tune.std(), 1e-9) / 10**0.5
+
     changes = {
         "44.1 kHz FLAC, 40 dB quieter": lambda clip: resaved(clip, 44100, "FLAC", "PCM_24", 0.01),
         "mu-law": lambda clip: resaved(clip, RATE, "WAV", "ULAW"),
         "MP3": lambda clip: resaved(clip, 22050, "MP3", None),
         "GSM": lambda clip: gsm_round_trip(clip / max(abs(clip).max(), 1e-9) / 2),
+        "music 10 dB under the speech": over_music,
+        "after 30 s of music": lambda clip: np.concatenate([excerpt(music, 30 * RATE, rng), clip]),
         "silence around": around(silence(3)),
         "noise around": around(noise(3)),
         "ringing around": around(NOT_SPEECH["British ringing"]),
@@ -164,6 +176,7 @@ if __name__ == "__main__":
     parser.add_argument("--system")
     parser.add_argument("--split", default="test")
     parser.add_argument("--every", type=int, default=1, help="use one clip in this many")
+    parser.add_argument("--music", default="/usr/share/asterisk/moh", help="a folder of it")
     parser.add_argument("model")
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
     arguments = parser.parse_intermixed_args()
