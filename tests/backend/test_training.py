@@ -107,3 +107,13 @@ def test_a_system_that_only_guesses_is_never_the_best(seed):
         fit_backends(raw, trials, LANGUAGES, {}, True)
     raw["weak"] = noisy_scores(labels, seconds, seed)
     assert list(fit_backends(raw, trials, LANGUAGES, {}, False).dev_bits) == ["weak"]
+@pytest.mark.parametrize(("factor", "kept"), [(1.05, ["dear", "one"]), (3, ["one"])])
+def test_a_system_is_fused_only_if_it_gains_more_than_its_price(factor, kept):
+    def price(names):
+        return factor if "dear" in names else 1
+
+    trials, labels, seconds = dev_set(600)
+    raw = {"one": noisy_scores(labels, seconds, 1), "dear": noisy_scores(labels, seconds, 2, noise=1.4)}
+    backends = fit_backends(raw, trials, LANGUAGES, {}, True, price)
+    assert sorted(backends.calibrations[backends.best(price)].inputs) == kept
+    assert backends.dev_bits["dear"] < backends.dev_bits["one"]
