@@ -23,6 +23,6 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> None:
     encoder = store.load(args.network or NETWORK, BottleneckEncoder)
-    store.save(args.extractor, EncoderFeatures(encoder, args.pooled))
-    values = sum(encoder.widths) if args.pooled else len(encoder.network.head.bias)
-    log(f"{args.network or 'the built-in network'} ({encoder.sha256[:8]}): {values} values a row")
+    extractor = EncoderFeatures(encoder, args.pooled)
+    store.save(args.extractor, extractor)
+    log(f"{args.network or 'the built-in network'} ({encoder.sha256[:8]}): {extractor.dimension} values a row")

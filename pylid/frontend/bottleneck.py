@@ -39,6 +39,10 @@ class BottleneckEncoder:
         return self.sha256, *self._blocks
 
     @property
+    def frame_width(self) -> int:
+        return len(self.network.head.bias)
+
+    @property
     def widths(self) -> tuple[int, ...]:
         return *(len(part) * self.network.hidden for part in self.parts), 0
 
@@ -46,7 +50,7 @@ class BottleneckEncoder:
         return speech.divide(-(-speech.frames // WINDOW_FRAMES), STRIDE)
 
     def encode(self, speech: Speech) -> Encoding:
-        frames = [np.zeros((0, len(self.network.head.bias)), np.float32)]
+        frames = [np.zeros((0, self.frame_width), np.float32)]
         pooled = [np.zeros((0, sum(self.widths)), np.float32)]
         for window in self.windows(speech):
             mel = log_mel(window.samples, SPEECH_FLOOR)

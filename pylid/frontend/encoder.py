@@ -25,6 +25,9 @@ class SpeechEncoder(Protocol):
         """Whether it needs the speech at 16 kHz."""
 
     @property
+    def frame_width(self) -> int: ...
+
+    @property
     def widths(self) -> tuple[int, ...]:
         """Of the parts of a pooled row. The last holds its own language logits, and is empty if it has none."""
 
@@ -44,6 +47,10 @@ class EncoderFeatures:
     @property
     def wide(self) -> bool:
         return self.encoder.wide
+
+    @property
+    def dimension(self) -> int:
+        return sum(self.encoder.widths) if self.pooled else self.encoder.frame_width
 
     def select(self, encoding: Encoding) -> np.ndarray:
         return encoding.pooled if self.pooled else encoding.frames

@@ -34,6 +34,10 @@ class WhisperEncoder:
         return self.sha256, self.wide, *self.layers
 
     @property
+    def frame_width(self) -> int:
+        return self.whisper.architecture.width
+
+    @property
     def widths(self) -> tuple[int, ...]:
         shape = self.whisper.architecture
         return (shape.hidden_width,) * len(self.layers) + (shape.width, shape.width, shape.languages)
@@ -44,7 +48,7 @@ class WhisperEncoder:
 
     def encode(self, speech: Speech) -> Encoding:
         """The frames are the encoder's output, every 20 ms."""
-        frames = [np.zeros((0, self.whisper.architecture.width), np.float32)]
+        frames = [np.zeros((0, self.frame_width), np.float32)]
         pooled = [np.zeros((0, sum(self.widths)), np.float32)]
         for window in self.windows(speech):
             encoded = self._forward(window)
