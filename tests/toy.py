@@ -17,6 +17,7 @@ VOWELS = {
 }
 QUICK = [
     "--gaussians=16",
+    "--bn-gaussians=8",
     "--ml-gaussians=16",
     "--ml-iterations=1",
     "--map-iterations=1",

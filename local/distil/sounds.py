@@ -1,4 +1,7 @@
-"""Store music, or other sounds that are not speech, at 8 kHz. AUDIO is a folder or a list of files."""
+"""Store music, or other sounds that are not speech, at 8 kHz. AUDIO is a folder or a list of files.
+
+A pool that is done is skipped.
+"""
 
 import argparse
 from collections.abc import Iterator
@@ -32,7 +35,8 @@ def main() -> None:
     parser.add_argument("pool", type=Path)
     parser.add_argument("audio", nargs="*")
     args = parser.parse_args()
-    write_pool(args.pool, read_sounds(args.audio))
+    if not args.pool.with_suffix(".npy").exists():
+        write_pool(args.pool, read_sounds(args.audio))
 
 
 if __name__ == "__main__":

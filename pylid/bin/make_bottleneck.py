@@ -25,4 +25,6 @@ def run(args: Namespace) -> None:
     encoder = store.load(args.network or NETWORK, BottleneckEncoder)
     extractor = EncoderFeatures(encoder, args.pooled)
     store.save(args.extractor, extractor)
-    log(f"{args.network or 'the built-in network'} ({encoder.sha256[:8]}): {extractor.dimension} values a row")
+    log(
+        f"{args.network or 'the built-in network'} ({encoder.sha256[:8]}): {extractor.dimension} values a row"
+    )

@@ -72,7 +72,8 @@ def read_options(script: str, defaults: dict[str, str], names: list[str], words:
         raise Usage(help_text(script, values), 0 if line.asks_for_help else 2)
     runner = find_runner(values["cmd"])
     found: Values = {**values, **dict(zip(names, arguments, strict=True))}
-    return found | _test_sets(line.repeated) | {"cmd": shlex.join(runner)}
+    job = job_variable([recipe_root(), *(str(value) for name, value in found.items() if name != "cmd")])
+    return found | _test_sets(line.repeated) | {"cmd": shlex.join(runner), "JOB": job}
 
 
 def _test_sets(entries: list[str]) -> Values:

@@ -107,15 +107,19 @@ def locate_systems(_: str, names: str, exp: str) -> Values:
     return models.locate_systems(names.split(), exp)
 
 
-def plan_job(_: str, cmd: str, program: str, *words: str) -> Values:
+def plan_job(script: str, cmd: str, program: str, *words: str) -> Values:
     from pylid.experiment.memory import megabytes_for
 
+    return plan_command(script, cmd, f"{megabytes_for(program, words)}M", "pylid", program, *words)
+
+
+def plan_command(_: str, cmd: str, memory: str, *words: str) -> Values:
     runner = shlex.split(cmd)
     if not any(word.partition("=")[0] == "--mem" for word in runner):
-        runner += ["--mem", f"{megabytes_for(program, words)}M"]
+        runner += ["--mem", memory]
     # A runner quotes a word with white space in it, and gives any other to bash as it is.
     command = [word if any(map(str.isspace, word)) else shlex.quote(word) for word in words]
-    return {"job_runner": runner, "job_command": ["pylid", program, *command]}
+    return {"job_runner": runner, "job_command": command}
 
 
 def read_log(_: str, log: str) -> Values:

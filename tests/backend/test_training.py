@@ -107,6 +107,8 @@ def test_a_system_that_only_guesses_is_never_the_best(seed):
         fit_backends(raw, trials, LANGUAGES, {}, True)
     raw["weak"] = noisy_scores(labels, seconds, seed)
     assert list(fit_backends(raw, trials, LANGUAGES, {}, False).dev_bits) == ["weak"]
+
+
 @pytest.mark.parametrize(("factor", "kept"), [(1.05, ["dear", "one"]), (3, ["one"])])
 def test_a_system_is_fused_only_if_it_gains_more_than_its_price(factor, kept):
     def price(names):
