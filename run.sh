@@ -76,6 +76,7 @@ if stage 3 "ML initialisation"; then
     run steps/train_map.sh data/train exp/bn-ubm exp/bn-map
   fi
   if wanted bn-linear; then run steps/train_bn_linear.sh data/train exp/bn-pooled exp/bn-linear; fi
+  if wanted bn-quadratic; then run steps/train_quadratic.sh data/train exp/bn-quadratic; fi
   if wanted pretrained; then run steps/train_pretrained.sh data/train exp/encoder exp/pretrained; fi
 fi
 

@@ -39,6 +39,7 @@ for line in "${plan[@]}"; do
       run steps/train_ehmm.sh data/train "$new/start" "$new"
       ;;
     linear) run steps/train_bn_linear.sh --init "$old/final.mdl" data/train "exp/$features" "$new" ;;
+    quadratic) run steps/train_quadratic.sh --init "$old/final.mdl" data/train "$new" ;;
     pretrained) run steps/train_pretrained.sh --init "$old/final.mdl" data/train "exp/$features" "$new" ;;
     phones) run steps/adapt_phones.sh data/train "$old/final.mdl" "$new" ;;
     pprlm) run steps/train_pprlm.sh --init "$old/final.mdl" data/train exp "$new" ;;

@@ -71,7 +71,7 @@ def corpus(once):
 @pytest.fixture(scope="session")
 def trained(once, corpus):
     """A work directory with every default system and MCE. Tests only read it."""
-    systems = "ml mce ehmm hlda-ehmm ppr pprlm bn-hlda bn-ehmm bn-linear fusion"
+    systems = "ml mce ehmm hlda-ehmm ppr pprlm bn-hlda bn-ehmm bn-linear bn-quadratic fusion"
     return once(
         "toy work (JOB, it's $HOME)",
         lambda work: toy.recipe(work, "--corpus", corpus, "--systems", systems, *toy.QUICK),

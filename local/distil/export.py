@@ -19,7 +19,7 @@ from pylid.frontend.speech import HOP, Speech
 from pylid.nets.convnet import ConvNet
 from pylid.progress import log
 
-BOTTLENECK = 64
+BOTTLENECK = 128
 POOLED_BLOCKS = (7, 8), (9, 10)  # chosen on dev
 SAMPLE_PIECES = 500
 

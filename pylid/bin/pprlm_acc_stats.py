@@ -11,10 +11,9 @@ from pylid.data.datadir import add_job_option
 from pylid.data.featuredir import FeatureDir
 from pylid.options import Parser, bounded
 from pylid.progress import log, progress
+from pylid.systems.examples import MOST_EXAMPLES, choose_examples, segments
 from pylid.systems.ppr import FEATURES
-from pylid.systems.pprlm import PprlmSystem, TokenAccumulator, choose_examples, segments
-
-MOST_EXAMPLES = 30_000  # fitting takes memory by their square
+from pylid.systems.pprlm import PprlmSystem, TokenAccumulator
 
 
 def add_arguments(parser: Parser) -> None:

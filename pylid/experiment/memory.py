@@ -75,13 +75,21 @@ def _beyond_its_files(
         languages, gaussians, _ = gmm_shape(models[0])
         return 27e-6 * languages * gaussians**2
     if program == "pprlm-acc-stats":
-        examples = [word.removeprefix("--examples=") for word in words if word.startswith("--examples=")]
-        return 0.2 * sum(int(count) for count in examples if count.isdecimal())
+        return 0.2 * _examples(words)
     if program == "pprlm-est":  # the jobs' examples are joined, not added
         return 3 * (sum(statistics) - max(statistics, default=0))
+    if program == "quadratic-est":  # likewise, and a matrix over pairs of them: each is 0.0165 MB
+        return sum(statistics) + 24e-6 * (sum(statistics) / 0.0165) ** 2
+    if program == "quadratic-acc-stats":
+        return 0.05 * _examples(words)
     if program in ("compute-features", "pretrained-acc-stats"):
         return sum(_whisper(model, program == "pretrained-acc-stats") for model in models)
     return 0
+
+
+def _examples(words: Sequence[str]) -> int:
+    counts = [word.removeprefix("--examples=") for word in words if word.startswith("--examples=")]
+    return sum(int(count) for count in counts if count.isdecimal())
 
 
 def _whisper(model: str, with_covariances: bool) -> float:

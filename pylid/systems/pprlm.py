@@ -1,42 +1,21 @@
 """The system `pprlm`: recognisers turn speech into tokens, and each language has models of those tokens."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pylid.additive import Additive
-from pylid.backend.ridge import Ridge, fit_ridge, untrained
-from pylid.backend.trials import Trial
+from pylid.backend.ridge import Ridge
 from pylid.errors import PylidError
-from pylid.hashing import stable_hash
 from pylid.hmm import expected
 from pylid.hmm.ngrams import Counts, Ngrams, trigram_keys
 from pylid.hmm.recogniser import Recogniser
+from pylid.systems.examples import Examples, fit_examples, segments
 from pylid.systems.ppr import FEATURES, check_has_languages, recognise_once
 
-SEGMENT_FRAMES = 1500  # the most that one vector describes
-HALF_WORTH_FRAMES = 300  # a vector of this little speech counts half
 HELD_CLIPS = 500  # whose n-grams are counted at once
-
-
-def segments(frames: np.ndarray) -> list[np.ndarray]:
-    return np.array_split(frames, -(-len(frames) // SEGMENT_FRAMES))
-
-
-def choose_examples(clips: Sequence[Trial], most: int) -> Counter[str]:
-    """How many of its first segments each clip gives. Languages get equal shares, and clips take turns."""
-    turns = sorted(
-        (turn, stable_hash(clip.key), clip.key, clip.language)
-        for clip in clips
-        for turn in range(-(-clip.frames // SEGMENT_FRAMES))
-    )
-    share, taken, chosen = most / len({clip.language for clip in clips}), Counter[str](), Counter[str]()
-    for *_, key, language in turns:
-        taken[language] += 1
-        chosen[key] += taken[language] <= max(share, 1)
-    return chosen
 
 
 @dataclass(frozen=True)
@@ -87,15 +66,6 @@ class PprlmSystem:
 
 
 @dataclass(frozen=True)
-class Examples:
-    """One job's segments."""
-
-    labels: np.ndarray
-    frames: np.ndarray
-    vectors: dict[str, np.ndarray]  # by the tokeniser's number
-
-
-@dataclass(frozen=True)
 class TokenStats(Additive):
     languages: tuple[str, ...]
     trigrams: dict[str, Counts]  # by the tokeniser's number
@@ -135,24 +105,6 @@ class TokenAccumulator:
         return TokenStats(self._languages, self._trigrams, {job: Examples(labels, frames, vectors)})
 
 
-def _fit_classifier(
-    tokeniser: Tokeniser,
-    name: str,
-    batches: Sequence[Examples],
-    places: list[int],
-    count: int,
-    penalty: float,
-) -> Ridge:
-    vectors = [batch.vectors[name] for batch in batches]
-    labels = np.concatenate([batch.labels for batch in batches])
-    frames = np.concatenate([batch.frames for batch in batches])
-    if tokeniser.classifier:
-        prior = tokeniser.classifier.for_languages(places, count)
-    else:
-        prior = untrained(expected.part_widths(tokeniser.recogniser), vectors, count)
-    return fit_ridge(prior, vectors, labels, frames / (frames + HALF_WORTH_FRAMES), penalty)
-
-
 def estimate(system: PprlmSystem, stats: TokenStats, penalty: float) -> PprlmSystem:
     """Add to what the system knows: nothing yet, or another channel, or fewer languages."""
     batches = [batch for batch in stats.examples.values() if len(batch.labels)]
@@ -168,10 +120,10 @@ def estimate(system: PprlmSystem, stats: TokenStats, penalty: float) -> PprlmSys
     trained = []
     for number, each in enumerate(system.tokenisers):
         ngrams = each.ngrams.for_languages(places, count).with_counts(stats.trigrams[str(number)])
-        classifier = (
-            _fit_classifier(each, str(number), batches, places, count, penalty)
-            if each.discriminative
-            else None
-        )
+        classifier = None
+        if each.discriminative:
+            prior = each.classifier.for_languages(places, count) if each.classifier else None
+            widths = expected.part_widths(each.recogniser)
+            classifier = fit_examples(prior, batches, str(number), widths, count, penalty)
         trained.append(replace(each, ngrams=ngrams, classifier=classifier))
     return PprlmSystem(stats.languages, tuple(trained))

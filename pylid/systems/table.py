@@ -43,6 +43,7 @@ ROWS = (
     Row("bn-hlda", "GmmSystem", "bn", ("bn-map",), "bn-hlda", "mmi", 0.04, cascade=2),
     Row("bn-ehmm", "ErgodicSystem", "bn", ("bn-mmi",), "bn-ehmm", "ehmm", 0.06),
     Row("bn-linear", "PretrainedSystem", "bn-pooled", (), "bn-linear", "linear", 0.01),
+    Row("bn-quadratic", "QuadraticSystem", "bn", (), "bn-quadratic", "quadratic", 0.03),
     Row("pretrained", "PretrainedSystem", "encoder", (), "pretrained", "pretrained", 0.05, default=False),
     Row(FUSION, "", "", (), "", "", 0.0),
 )

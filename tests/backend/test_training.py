@@ -115,7 +115,7 @@ def test_a_system_is_fused_only_if_it_gains_more_than_its_price(factor, kept):
         return factor if "dear" in names else 1
 
     trials, labels, seconds = dev_set(600)
-    raw = {"one": noisy_scores(labels, seconds, 1), "dear": noisy_scores(labels, seconds, 2, noise=1.4)}
+    raw = {"one": noisy_scores(labels, seconds, 1), "dear": noisy_scores(labels, seconds, 2, noise=1.25)}
     backends = fit_backends(raw, trials, LANGUAGES, {}, True, price)
     assert sorted(backends.calibrations[backends.best(price)].inputs) == kept
     assert backends.dev_bits["dear"] < backends.dev_bits["one"]

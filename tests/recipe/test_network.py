@@ -21,7 +21,7 @@ OWN = ["--systems=bn-linear bn-map", "--nj=1", "--durations=", *toy.QUICK]
 def test_stage_2_writes_an_archive_with_a_row_every_40_ms(trained):
     frames = dict(map(str.split, (trained / "data/train/utt2num_frames").read_text().splitlines()))
     shapes = {key: rows.shape for key, rows in read_entries(f"scp:{trained}/data/train/bn.scp")}
-    assert shapes == {key: (-(-int(count) // STRIDE), 64) for key, count in frames.items()}
+    assert shapes == {key: (-(-int(count) // STRIDE), 128) for key, count in frames.items()}
 
 
 def test_the_network_runs_once_for_all_the_systems_that_use_it(model_file, monkeypatch):
@@ -30,7 +30,7 @@ def test_the_network_runs_once_for_all_the_systems_that_use_it(model_file, monke
     monkeypatch.setattr(ConvNet, "forward", lambda *arguments: passes.append(1) or forward(*arguments))
     features = model.features(speech)
     scores = [scorer.score(features) for name, scorer in model.scorers.items() if name.startswith("bn-")]
-    assert (len(scores), len(passes)) == (5, 1)
+    assert (len(scores), len(passes)) == (6, 1)
 
 
 def test_a_model_holds_the_network_that_it_was_trained_with(corpus, tmp_path):

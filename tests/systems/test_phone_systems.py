@@ -9,9 +9,10 @@ from pylid.errors import PylidError
 from pylid.frontend.cepstral import Cepstral
 from pylid.hmm.ngrams import Ngrams
 from pylid.hmm.recogniser import Recogniser
+from pylid.systems.examples import choose_examples
 from pylid.systems.gmm import POOLED
 from pylid.systems.ppr import PprSystem, recognise_once
-from pylid.systems.pprlm import PprlmSystem, TokenAccumulator, Tokeniser, choose_examples, estimate
+from pylid.systems.pprlm import PprlmSystem, TokenAccumulator, Tokeniser, estimate
 from tests.recognisers import random_recogniser, speak
 
 SEED = random_recogniser(5, spread=3)
