@@ -16,7 +16,7 @@ set -euo pipefail
 # shellcheck source=utils/common.sh
 . "$PYLID_ROOT/utils/common.sh"
 
-teacher=openai/whisper-small steps=5000 detector_steps=2000 sounds='' hold_out='' threads=1
+teacher=openai/whisper-small steps=6000 detector_steps=8000 sounds='' hold_out='' threads=1
 options=(teacher steps detector_steps sounds hold_out threads)
 read_arguments audio work -- "$@"
 for count in "$steps" "$detector_steps" "$threads"; do

@@ -69,13 +69,11 @@ class Examples:
             behind, snr = conditions.coloured_noise(length, random), random.uniform(5, 28)
         elif draw < 0.55:
             talkers = (self.speech[number] for number in random.integers(len(self.speech), size=3))
-            behind, snr = (
-                sum(np.resize(each, length).astype("f4") for each in talkers),
-                random.uniform(10, 25),
-            )
+            behind = np.sum([np.resize(each, length) for each in talkers], axis=0, dtype=np.float32)
+            snr = random.uniform(10, 25)
         else:
             return conditions.through_a_codec(samples, random)
-        mixed = samples + at_level(np.asarray(behind), samples.std() * decibels(-snr))
+        mixed = samples + at_level(behind, samples.std() * decibels(-snr))
         return conditions.through_a_codec(mixed, random)
 
 

@@ -95,7 +95,8 @@ def train(
         torch.optim.Muon(matrices, weight_decay=0.05, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(named.values(), betas=(0.9, 0.98), weight_decay=0.01),
     ]
-    parts, first = [student, *optimisers], 0
+    parts: list[nn.Module | torch.optim.Optimizer] = [student, *optimisers]
+    first = 0
     if checkpoint.exists():
         first, *states = torch.load(checkpoint)
         for part, state in zip(parts, states, strict=True):

@@ -3,3 +3,4 @@
 from pathlib import Path
 
 NETWORK = Path(__file__).with_name("weights") / "network.mdl"
+DETECTOR = NETWORK.with_name("detector.mdl")

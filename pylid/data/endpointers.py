@@ -1,19 +1,17 @@
 """The end-pointers that users choose among."""
 
-from pathlib import Path
-
 from pylid.data import store
+from pylid.data.builtin import DETECTOR
 from pylid.errors import PylidError
 from pylid.frontend.detector import SpeechDetector
 from pylid.frontend.endpoint import EnergyEndpointer
 from pylid.frontend.frontend import Endpointer
 
 KINDS = "learnt", "level"
-BUILT_IN_DETECTOR = Path(__file__).with_name("weights") / "detector.mdl"
 
 
 def built_in_endpointer(kind: str = KINDS[0]) -> Endpointer:
-    return EnergyEndpointer() if kind == "level" else store.load(BUILT_IN_DETECTOR, SpeechDetector)
+    return EnergyEndpointer() if kind == "level" else store.load(DETECTOR, SpeechDetector)
 
 
 def load_endpointer(path: str) -> Endpointer:

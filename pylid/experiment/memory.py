@@ -30,6 +30,7 @@ PHONES = Needs(a_minute=30)  # a search keeps every state's score in every frame
 NEEDS = {
     "make-cepstral": Needs(fixed=60),
     "lid-init-stats": Needs(fixed=250, a_language=8),
+    "pretrained-acc-stats": Needs(fixed=120),  # the covariances of bn-linear
     "phones-grow-stats": PHONES._replace(fixed=150),
     "phones-acc-stats": PHONES,
     "pprlm-acc-stats": PHONES,

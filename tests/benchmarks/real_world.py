@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import soundfile
 import soxr
-from tests.benchmarks.speech_or_not import excerpt, read_all
 
 import pylid
 from pylid.backend.metrics import calibration_error
@@ -20,6 +19,7 @@ from pylid.corpora.reading import read_corpus
 from pylid.frontend.endpoint import detect_speech
 from pylid.frontend.speech import HOP
 from pylid.io.audio import gsm_round_trip, read_audio
+from tests.benchmarks.speech_or_not import excerpt, read_all
 from tests.signals import NOT_SPEECH, RATE, noise, silence
 
 

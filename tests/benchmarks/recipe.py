@@ -15,7 +15,8 @@ TWELVE_HOURS = f"""{PYLID} make-demo --languages=de,nl,en,es,it,pt,fr,sv,da,pl,c
 # By a pattern for a job's folder and program; the first that fits.
 SLICES = {
     "checking audio and end-pointing": "check-audio|find-speech",
-    "features, with VTLN": "make-cepstral|compute-features",
+    "features, with VTLN and the network": "make-cepstral|compute-features",
+    "`bn-...`: training and scoring": "^bn-(?!pooled)",
     "`ml`: training and scoring": "^ml/",
     "MMI passes": "mmi-",
     "background models and MAP": "lid-",

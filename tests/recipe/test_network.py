@@ -26,7 +26,7 @@ def test_stage_2_writes_an_archive_with_a_row_every_40_ms(trained):
 
 def test_the_network_runs_once_for_all_the_systems_that_use_it(model_file, monkeypatch):
     model, passes, forward = library.load(model_file), [], ConvNet.forward
-    speech = model.find_speech(toy.clip("de", 5000), RATE)
+    speech = model.frontend.speech(toy.clip("de", 5000).astype(np.float32))
     monkeypatch.setattr(ConvNet, "forward", lambda *arguments: passes.append(1) or forward(*arguments))
     features = model.features(speech)
     scores = [scorer.score(features) for name, scorer in model.scorers.items() if name.startswith("bn-")]
