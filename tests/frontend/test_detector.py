@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import maximum_filter1d
 
-from pylid.data import store
-from pylid.data.builtin import DETECTOR
+from pylid.data import builtin, store
 from pylid.data.endpointers import built_in_endpointer
 from pylid.frontend import detector
 from pylid.frontend.endpoint import EnergyEndpointer
@@ -132,7 +131,7 @@ def test_stage_1_takes_the_learnt_detector_or_the_level_or_ones_own(pylid, tmp_p
     store.save(own, dataclasses.replace(DETECTOR, evidence=1234.0))
     pylid("make-endpointer", f"--model={own}", made)
     assert store.load(made, detector.SpeechDetector).evidence == 1234
-    assert DETECTOR.stat().st_size < 700_000
+    assert builtin.DETECTOR.stat().st_size < 700_000
 
 
 @pytest.mark.full
