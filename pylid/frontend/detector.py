@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pylid.frontend.anchoring import judge_from_peak, next_stretch
+from pylid.frontend.endpoint import detect_speech
 from pylid.frontend.filterbank import BANDS, log_mel
 from pylid.frontend.speech import FRAMING, HOP, LEAD, anchoring_shift
 from pylid.native import simd
@@ -23,6 +24,7 @@ CHUNK = 3000  # of the network's frames at a time: two minutes
 LONGEST_PAUSE, SHORTEST_SOUND, SHORTEST_SPEECH = 20, 4, 20  # in frames of 10 ms
 ECHO_RANGE = 7.0  # nats; a segment this far (30 dB) under the clip's speech is an echo or another room
 WORD, SENTENCE = 60, 300  # frames of sound in a clip: no evidence is asked of one, and all of it of the other
+BRIEF_CLIP = 80  # frames. So little cannot tell a syllable from a note, and the level-based end-pointer has a say
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,8 @@ class SpeechDetector:
             raise ValueError("the detector's network takes other features")
 
     def detect(self, samples: np.ndarray) -> np.ndarray:
-        return judge_from_peak(self._judge, samples)
+        voiced = judge_from_peak(self._judge, samples)
+        return detect_speech(samples) if len(voiced) < BRIEF_CLIP and not voiced.any() else voiced
 
     def _judge(self, samples: np.ndarray, anchor: int) -> np.ndarray:
         return self.decide(*self.log_odds(samples, anchor))

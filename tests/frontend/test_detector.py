@@ -51,6 +51,12 @@ def test_half_a_second_of_speech_is_found(seed):
     assert speech_of(babble(0.5, seed)).seconds > 0.3
 
 
+@given(st.integers(0, 1000), st.sampled_from(sorted(OTHER_SOUNDS)), st.floats(0.3, 0.8))
+def test_a_brief_clip_is_never_lost_if_the_level_finds_speech_in_it(seed, name, seconds):
+    clip = np.float32(0.1 * babble(1, seed) + np.resize(OTHER_SOUNDS[name], RATE))[: int(seconds * RATE)]
+    assert DETECTOR.detect(clip).any() >= EnergyEndpointer().detect(clip).any()
+
+
 @pytest.mark.parametrize("length", [0, 1, 199, 200, 281, 1000])
 def test_tiny_clips_have_no_speech(length):
     assert speech_of(babble(1)[:length]).frames == 0

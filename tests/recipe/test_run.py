@@ -66,7 +66,7 @@ def test_identify_gives_stage_8s_scores(trained, model_file):
         stored = dict(read_entries(f"ark:{trained}/exp/backend/test/{system}.ark"))
         for clip in read_data_dir(trained / "data/test")[::4]:
             found, expected = (
-                model.identify(clip.source, system=system),
+                model.identify(clip.source.location, system=system),
                 np.exp(stored[clip.key] - stored[clip.key].max()),
             )
             np.testing.assert_allclose(
