@@ -72,7 +72,8 @@ def read_options(script: str, defaults: dict[str, str], names: list[str], words:
         raise Usage(help_text(script, values), 0 if line.asks_for_help else 2)
     runner = find_runner(values["cmd"])
     found: Values = {**values, **dict(zip(names, arguments, strict=True))}
-    job = job_variable([recipe_root(), *(str(value) for name, value in found.items() if name != "cmd")])
+    texts = [str(value) for name, value in found.items() if name != "cmd"]
+    job = job_variable([*texts, recipe_root(), read_text("data/sets")])
     return found | _test_sets(line.repeated) | {"cmd": shlex.join(runner), "JOB": job}
 
 
@@ -90,9 +91,7 @@ def read_step(
         raise PylidError(f"{recipe_root()}/conf has no setting {missing[0]}; give it a default there")
     defaults = {name: known[name] for name in settings} | options
     defaults |= {name: value for name, value in remembered.items() if name in defaults}
-    found = read_options(script, defaults | {"force": os.environ.get("PYLID_FORCE", "false")}, names, words)
-    texts = [str(value) for name, value in found.items() if name != "cmd"]
-    return found | {"JOB": job_variable([*texts, read_text("data/sets")])}
+    return read_options(script, defaults | {"force": os.environ.get("PYLID_FORCE", "false")}, names, words)
 
 
 def read_run(script: str, own_defaults: dict[str, str], words: list[str]) -> Values:

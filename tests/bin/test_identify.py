@@ -141,7 +141,7 @@ def test_unknown_is_given_only_when_asked(model):
 def test_a_cascade_asks_further_only_when_unsure(model):
     samples = toy.clip("de", 907)
     assert model.identify(samples, RATE, system="ehmm", cascade=0.5) == model.identify(
-        samples, RATE, system="mmi"
+        samples, RATE, system="bn-mmi"
     )
     assert model.identify(samples, RATE, system="ehmm", cascade=1) == model.identify(
         samples, RATE, system="ehmm"

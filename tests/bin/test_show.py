@@ -34,7 +34,7 @@ def test_init_leaves_out_compiled_python(tmp_path, monkeypatch):
     (local / "__pycache__").mkdir(parents=True)
     (local / "tables.py").touch()
     (local / "__pycache__/tables.pyc").touch()
-    monkeypatch.setattr(recipe_files, "__file__", str(tmp_path / "site/pylid/recipe_files.py"))
+    monkeypatch.setattr(recipe_files, "__file__", str(tmp_path / "site/pylid/experiment/recipe_files.py"))
     lay_out(tmp_path / "recipe")
     assert [file.name for file in (tmp_path / "recipe/local").iterdir()] == ["tables.py"]
 

@@ -33,7 +33,7 @@ def test_a_signal_to_adapt_leaves_no_job(tmp_path, number):
     languages = library.load(model).languages
     (data / "wav.scp").write_text("".join(f"{name} sleep 100 |\n" for name in languages))
     (data / "utt2lang").write_text("".join(f"{name} {name}\n" for name in languages))
-    command = [sys.executable, "-m", "pylid", "adapt", model, data, tmp_path / "new.lid"]
+    command = [sys.executable, "-m", "pylid", "adapt", model, data / "wav.scp", tmp_path / "new.lid"]
     environment = os.environ | {"TMPDIR": str(tmp_path)}
     with subprocess.Popen(command, start_new_session=True, env=environment) as process:
         wait_for(lambda: any(line.endswith("sleep 100") for line in session_of(process.pid)))
