@@ -10,6 +10,7 @@ import soundfile
 import pylid
 from pylid.data.datadir import read_data_dir
 from pylid.io.tables import read_entries
+from pylid.systems.table import TABLE
 from tests.signals import silence
 from tests.toy import QUICK, ROOT, make_corpus, recipe, results
 
@@ -34,19 +35,7 @@ def test_every_system_learns_the_toy_languages(trained):
     table = (trained / "exp/results.tsv").read_text()
     assert table.startswith("system\tset\tduration\ttrials\terror\teer\tcavg\tcllr\n")
     rows, systems = results(table), pylid.load(trained / "exp/final.lid").systems
-    assert set(systems) == {
-        "ml",
-        "map",
-        "mmi",
-        "mce",
-        "hlda",
-        "ehmm",
-        "hlda-ehmm",
-        "ppr",
-        "ppr-min",
-        "pprlm",
-        "fusion",
-    }
+    assert set(systems) == TABLE.keys() - {"pretrained"}
     assert set(rows) == {
         (system, name, duration)
         for system in systems
