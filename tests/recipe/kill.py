@@ -37,7 +37,7 @@ def kill_and_resume(folder, kills, seed):
     undisturbed = subprocess.run(
         [*command, folder / "whole"], check=True, stdout=subprocess.PIPE, text=True
     ).stdout
-    expected, milestones = products(folder / "whole"), undisturbed.count("\n== Stage") + 1
+    expected, milestones = products(folder / "whole"), undisturbed.count("== Stage")
     while stages.total() < kills:
         work = Path(tempfile.mkdtemp(dir=folder))
         for stage in sorted(
