@@ -6,7 +6,7 @@ from scipy.special import softmax
 
 from pylid.data.checkpoint import find_checkpoint, load_whisper
 from pylid.io.audio import Source, read_audio
-from pylid.nets import whisper_layers
+from pylid.nets import layers
 from pylid.nets.whisper import SILENCE_LEVEL, SILENCE_STEP, TRAILING_TOKENS
 from pylid.nets.whisper_mel import log_mel
 from tests import small_whisper
@@ -40,7 +40,7 @@ def test_log_mel_is_its_definition(bands):
 def test_gelu_is_exact_to_rounding():
     values = np.r_[np.linspace(-12, 12, 1598), -1e4, 1e4].astype(np.float32)[None]
     expected = small_whisper.gelu(values.astype(float))
-    whisper_layers.apply_gelu(values)
+    layers.apply_gelu(values)
     assert_allclose(values, expected, atol=1e-6, rtol=1e-6)
 
 
@@ -50,7 +50,7 @@ def test_a_weighted_token_is_attended_to_as_its_copies(count, asking):
     projected, copies = rng.normal(0, 0.7, (count, 3 * 128)).astype(np.float32), rng.integers(1, 4, count)
     queries, keys, values = np.split(projected.astype(float), 3, axis=1)
     expected = small_whisper.attend(8 * queries[:asking], keys.repeat(copies, 0), values.repeat(copies, 0))
-    assert_allclose(whisper_layers.self_attention(projected, np.log(copies), asking), expected, atol=2e-5)
+    assert_allclose(layers.self_attention(projected, np.log(copies), asking), expected, atol=2e-5)
 
 
 @pytest.mark.parametrize("length", [160, 9000, 28000, 32000])
@@ -104,9 +104,9 @@ def test_a_full_window_matches_transformers(shared, oracle):
     whisper, run = oracle
     clips = sorted((shared / "speech/commonvoice/de/clips").iterdir())[:20]
     samples = np.concatenate([read_audio(Source(str(clip)), 16000) for clip in clips])[: whisper.window]
-    encoded, logits = run(samples)
+    output, logits = run(samples)
     encoded = whisper.forward(samples, ())
-    assert_allclose(encoded.output, encoded, atol=0.02)
+    assert_allclose(encoded.output, output, atol=0.02)
     assert_allclose(encoded.language_logits, logits, atol=2e-3)
 
 
