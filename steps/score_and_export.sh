@@ -4,7 +4,7 @@
 #
 # usage: steps/score_and_export.sh [OPTION...] SYSTEMS EXP
 #  e.g.: steps/score_and_export.sh "ml mmi fusion" exp
-settings=(thrift) options=()
+settings=(thrift cascade_loss) options=()
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments names exp -- "$@"
@@ -28,8 +28,8 @@ inputs=("${front_ends[@]}") outputs=("$exp/final.lid")
 for folder in "${folders[@]}"; do inputs+=("$folder/final.mdl"); done
 add_set dev
 if step_is_stale "${inputs[@]}" -- "${outputs[@]}"; then
-  run_one fit train-backend --thrift="$thrift" "${scorer_options[@]}" "${backend_options[@]}" \
-    data/dev exp "$dir/dev" "$exp/final.lid"
+  run_one fit train-backend --thrift="$thrift" --cascade-loss="$cascade_loss" \
+    "${scorer_options[@]}" "${backend_options[@]}" data/dev exp "$dir/dev" "$exp/final.lid"
   forget_step "$exp/report" # its figures are another model's now
   end_step
 fi

@@ -4,7 +4,8 @@ import numpy as np
 
 from pylid.frontend.bottleneck import BottleneckEncoder
 from pylid.frontend.filterbank import BANDS
-from pylid.nets.convnet import SPAN, STRIDE, ConvBlock, ConvNet, Linear8
+from pylid.nets.convnet import SPAN, STRIDE, ConvBlock, ConvNet
+from pylid.nets.linear import Linear8
 from tests.small_whisper import standardise
 
 WIDTH, HIDDEN, OUTPUTS = 64, 128, 64
@@ -31,7 +32,8 @@ def slow_forward(network, inputs):
     """The outputs and each block's hidden units, in float64, with only the weights rounded."""
 
     def linear(layer, x):
-        return x @ (layer.weights * layer.scales.astype(float)) + layer.bias
+        weights = layer.panels.view(np.int8).reshape(*layer.panels.shape, -1).transpose(1, 3, 0, 2)
+        return x @ (weights.reshape(layer.shape) * layer.scales.astype(float)) + layer.bias
 
     def at(rows, t):
         return rows[t] if 0 <= t < len(rows) else np.zeros(rows.shape[1])

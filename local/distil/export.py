@@ -26,7 +26,7 @@ SAMPLE_PIECES = 500
 
 def encoder_of(network: ConvNet) -> BottleneckEncoder:
     layers = [network.stem, *(layer for block in network.blocks for layer in (block.widen, block.narrow))]
-    weights = b"".join(layer.weights.tobytes() for layer in (*layers, network.head))
+    weights = b"".join(layer.panels.tobytes() for layer in (*layers, network.head))
     return BottleneckEncoder(network, hashlib.sha256(weights).hexdigest(), POOLED_BLOCKS)
 
 

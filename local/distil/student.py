@@ -10,7 +10,8 @@ from torch import nn
 from torch.nn import functional
 
 from pylid.files import atomic_write
-from pylid.nets.convnet import SPAN, STRIDE, ConvBlock, ConvNet, Linear8
+from pylid.nets.convnet import SPAN, STRIDE, ConvBlock, ConvNet
+from pylid.nets.linear import Linear8
 from pylid.progress import log
 
 TAPS = 7

@@ -15,12 +15,13 @@ from safetensors.torch import load_file
 from torch.nn import functional
 
 from distil.pool import read_pools, shards, write_pool
-from pylid.data.checkpoint import find_checkpoint, locate
+from pylid.data.checkpoint import find_weights
 from pylid.errors import PylidError
 from pylid.files import atomic_write
-from pylid.nets.layers import HEAD_SIZE
-from pylid.nets.whisper import SILENCE_LEVEL, SILENCE_STEP, TOKEN_SAMPLES, TRAILING_TOKENS
+from pylid.nets.attention import HEAD_SIZE
+from pylid.nets.whisper import SILENCE_LEVEL, TOKEN_SAMPLES, TRAILING_TOKENS
 from pylid.nets.whisper_mel import log_mel
+from pylid.nets.whisper_padding import SILENCE_STEP
 from pylid.progress import log
 
 DEPTHS = 1 / 2, 3 / 4  # of the layers that are copied: phones are clearest there
@@ -32,8 +33,8 @@ SAMPLE_PIECES = 250  # from which the directions are estimated
 class Teacher:
     """Whisper's encoder in bfloat16, with the stand-in for the padding that `pylid.nets.whisper` explains."""
 
-    def __init__(self, weights: Path) -> None:
-        tensors = load_file(weights).items()
+    def __init__(self, files: Sequence[Path]) -> None:
+        tensors = (entry for path in files for entry in load_file(path).items())
         self.weights = {
             name.removeprefix("model.encoder."): values.bfloat16()
             for name, values in tensors
@@ -132,7 +133,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     args = parser.parse_args()
     job, jobs = map(int, args.job.split("/"))
-    teacher = Teacher(locate(find_checkpoint(args.checkpoint)))
+    teacher = Teacher(find_weights(args.checkpoint))
     folder, wide = args.work / "targets", shards(args.work / "wide")
     folder.mkdir(exist_ok=True)
     projection = folder / "projection.npz"

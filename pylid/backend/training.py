@@ -15,6 +15,7 @@ from pylid.backend.calibration import (
     free,
     with_unknown_threshold,
 )
+from pylid.backend.cascade import Cascade, fit_cascade
 from pylid.backend.metrics import balanced_weights
 from pylid.backend.network import Network, fit_network
 from pylid.backend.posteriors import log_posteriors
@@ -93,8 +94,7 @@ def fit_backends(
         inputs_of[FUSION] = scores
     calibrations, dev_scores, dev_bits = {}, {}, {}
     for name, inputs in inputs_of.items():
-        held_out = cross_validate(inputs, dev, price)
-        calibrations[name] = with_unknown_threshold(fit_calibration(inputs, dev, price), held_out, dev)
+        calibrations[name], held_out = _calibrate(inputs, dev, price)
         dev_scores[name] = np.zeros((len(trials), len(languages)))
         dev_scores[name][spoken] = held_out
         # Out of fold, a system that always guesses can beat a weak one, so it may not compete.
@@ -106,6 +106,29 @@ def fit_backends(
             "trial), so no model is written; check the labels, and give longer clips or more of them"
         )
     return Backends(fitted, calibrations, dev_scores, dev_bits)
+
+
+def cascade_into(
+    slow: np.ndarray,
+    raw: Mapping[str, np.ndarray],
+    trials: Sequence[Trial],
+    languages: Sequence[str],
+    price: Price,
+    loss: float,
+) -> Cascade:
+    """From the slow system's held-out dev scores, and the raw scores of the quick ones, which are fused."""
+    spoken = np.array([trial.frames > 0 for trial in trials])
+    dev = describe_dev([trial for trial in trials if trial.frames], languages)
+    first, held_out = _calibrate({name: each[spoken] for name, each in raw.items()}, dev, price)
+    return fit_cascade(first, held_out, slow[spoken], dev.weights, loss)
+
+
+def _calibrate(
+    inputs: Mapping[str, np.ndarray], dev: DevTrials, price: Price
+) -> tuple[Calibration, np.ndarray]:
+    """A calibration on all of dev, and dev's scores out of fold."""
+    held_out = cross_validate(inputs, dev, price)
+    return with_unknown_threshold(fit_calibration(inputs, dev, price), held_out, dev), held_out
 
 
 def _bits(log_likelihoods: np.ndarray, dev: DevTrials) -> float:

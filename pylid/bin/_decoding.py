@@ -6,7 +6,7 @@ import numpy as np
 
 import pylid
 from pylid.frontend.speech import Speech, select_speech
-from pylid.identifier.decoder import Decoder, DecodingOptions
+from pylid.identifier.decoder import AUTO, Decoder, DecodingOptions
 from pylid.options import Parser, assignment, bounded
 
 
@@ -17,6 +17,10 @@ def _priors(text: str) -> dict[str, float]:
         raise ArgumentTypeError(f"expected weights such as de=3,en=1, not {text!r}") from None
 
 
+def _sureness(text: str) -> float | str:
+    return text if text == AUTO else bounded(float, 0, 1)(text)
+
+
 def add_decoding_options(parser: Parser, cascade: bool = True) -> None:
     parser.option("--system", "", "one of the model's systems; by default the best on dev", metavar="NAME")
     parser.option("--languages", None, "choose among these only", metavar="de,en")
@@ -24,8 +28,10 @@ def add_decoding_options(parser: Parser, cascade: bool = True) -> None:
     parser.option("--unknown", False, "answer `unknown` when less sure than a threshold that was set on dev")
     parser.set_defaults(cascade=None)
     if cascade:
-        text = "let the fast GMM answer when it is at least this sure"
-        parser.option("--cascade", None, text, metavar="P", type=bounded(float, 0, 1))
+        text = (
+            f"let the quick systems answer when they are at least this sure; `{AUTO}` is as sure as dev chose"
+        )
+        parser.option("--cascade", None, text, metavar="P", type=_sureness)
     parser.add_argument("model", metavar="MODEL")
 
 

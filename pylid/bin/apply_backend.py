@@ -37,9 +37,11 @@ def run(args: Namespace) -> None:
         if seconds.any()
     }
     args.out.mkdir(parents=True, exist_ok=True)
-    for system in model.systems:
+    for system, calibration in model.calibrations.items():
         scores = (
-            model.calibrate(system, raw, seconds) if raw else np.zeros((len(trials), len(model.languages)))
+            model.calibrate(calibration, raw, seconds)
+            if raw
+            else np.zeros((len(trials), len(model.languages)))
         )
         write_scores(args.out / f"{system}.ark", trials, scores)
     log(f"{args.data}: {len(trials)} trials, {len(model.systems)} systems")

@@ -14,7 +14,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pylid.backend.calibration import Price
-from pylid.backend.training import FUSION, fit_backends
+from pylid.backend.training import FUSION, cascade_into, fit_backends
 from pylid.data import store
 from pylid.data.featuredir import FeatureDir
 from pylid.data.scores import read_scores, write_scores
@@ -34,6 +34,12 @@ def add_arguments(parser: Parser) -> None:
     parser.option("--fusion", False, "add the system `fusion`")
     parser.option(
         "--thrift", 0.1, "the power of the time by which a loss is multiplied", type=bounded(float, 0, 1)
+    )
+    parser.option(
+        "--cascade-loss",
+        1.0,
+        "the points of error that a cascade into Whisper may add",
+        type=bounded(float, 0, 100),
     )
     for name in ("dev", "exp", "out", "model"):
         parser.add_argument(name, metavar=name.upper(), type=Path)
@@ -69,8 +75,15 @@ def run(args: Namespace) -> None:
     args.out.mkdir(parents=True, exist_ok=True)
     for name, scores in backends.dev_scores.items():
         write_scores(args.out / f"{name}.ark", trials, scores)
+    quick = {name: each for name, each in scorers.items() if CHECKPOINT_FEATURES not in each.feature_names}
+    cascade = None
+    if 0 < len(quick) < len(scorers):
+        slow, quick_raw = backends.dev_scores[default], {name: raw[name] for name in quick}
+        quick_price = price_of(quick, {}, args.thrift)
+        cascade = cascade_into(slow, quick_raw, trials, languages, quick_price, args.cascade_loss / 100)
     store.save(
-        args.model, Model(languages, frontend, scorers, backends.networks, backends.calibrations, default)
+        args.model,
+        Model(languages, frontend, scorers, backends.networks, backends.calibrations, default, cascade),
     )
     fused = f"; fusion uses {', '.join(backends.calibrations[FUSION].inputs)}" if args.fusion else ""
     is_weak = backends.dev_bits[default] >= math.log2(len(languages))

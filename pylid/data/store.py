@@ -10,19 +10,17 @@ import dataclasses
 import functools
 import hashlib
 import importlib
-import io
 import json
 import math
 import operator
 import os
-import zipfile
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from pylid import __version__
-from pylid.arrays import is_finite
+from pylid.data.array_zip import ArrayZip, write_zip
 from pylid.errors import PylidError
 from pylid.files import PathLike, atomic_write
 
@@ -34,23 +32,28 @@ INDEX = "index.json"
 TYPES = {
     "BottleneckEncoder": "frontend.bottleneck",
     "Calibration": "backend.calibration",
+    "Cascade": "backend.cascade",
     "Cepstral": "frontend.cepstral",
-    "Checkpoint": "data.checkpoint",
+    "Checkpoint": "data.linked_encoder",
     "ConvBlock": "nets.convnet",
     "ConvNet": "nets.convnet",
     "Counts": "hmm.ngrams",
+    "Decoder": "nets.whisper",
+    "DecoderLayer": "nets.whisper",
     "DiscriminativeStats": "systems.gmm",
-    "Encoder": "data.checkpoint",
+    "Encoder": "data.linked_encoder",
     "EncoderFeatures": "frontend.encoder",
+    "EncoderLayer": "nets.whisper",
     "EnergyEndpointer": "frontend.endpoint",
     "ErgodicSystem": "systems.ergodic",
     "Examples": "systems.examples",
+    "FeedForward": "nets.whisper",
+    "Frontend": "frontend.frontend",
     "FullStats": "gmm.hlda",
     "GmmStats": "systems.gmm",
     "GmmSystem": "systems.gmm",
     "Gmms": "gmm.model",
-    "Frontend": "frontend.frontend",
-    "Linear8": "nets.convnet",
+    "Linear8": "nets.linear",
     "LinearClassifier": "backend.linear",
     "MmiStats": "gmm.mmi",
     "Model": "identifier.model",
@@ -67,12 +70,15 @@ TYPES = {
     "QuadraticSystem": "systems.quadratic",
     "Recogniser": "hmm.recogniser",
     "Ridge": "backend.ridge",
+    "Silence": "nets.whisper",
     "SpeechDetector": "frontend.detector",
     "Stats": "gmm.model",
     "TokenStats": "systems.pprlm",
     "Tokeniser": "systems.pprlm",
     "TransitionCounts": "hmm.ergodic",
     "Vtln": "frontend.vtln",
+    "Whisper": "nets.whisper",
+    "WhisperEncoder": "frontend.whisper_encoder",
 }
 
 
@@ -88,11 +94,8 @@ def save(path: PathLike, value: Any) -> None:
         "written_by": __version__,
         "value": _encode(value, arrays),
     }
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(INDEX), json.dumps(index))
-        for name, array in arrays.values():
-            with archive.open(name, "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
+    with atomic_write(path) as file:
+        write_zip(file, {INDEX: json.dumps(index)}, dict(arrays.values()))
 
 
 def _encode(value: Any, arrays: Arrays) -> Any:
@@ -124,11 +127,11 @@ def load(path: PathLike, kind: type[Stored], *other_kinds: type) -> Stored:
                 f"{name}: is not a pylid model or statistics file; give one that the recipe wrote"
             )
         try:
-            with zipfile.ZipFile(file) as archive:
-                index = json.loads(_read_member(archive, INDEX))
-                if index["version"] > FORMAT_VERSION:
-                    raise _NewerError
-                value = _decode(index["value"], functools.cache(functools.partial(_read_array, archive)))
+            archive = ArrayZip(file)
+            index = json.loads(archive.member(INDEX).tobytes())
+            if index["version"] > FORMAT_VERSION:
+                raise _NewerError
+            value = _decode(index["value"], functools.cache(archive.array))
         except _NewerError:
             raise PylidError(
                 f"{name}: was written by a newer pylid than this one ({__version__}); upgrade pylid"
@@ -181,28 +184,6 @@ def add_files(paths: Sequence[str], read: Callable[[str], Stored]) -> Stored:
             remedy = "gather both with one model"
             raise PylidError(f"{path} cannot be added to {paths[0]}: {error}; {remedy}") from None
     return total
-
-
-def _read_member(archive: zipfile.ZipFile, name: str) -> bytes:
-    member = archive.getinfo(name)
-    # Uncompressed, a member is no larger than its file, whatever its header says.
-    if member.compress_type != zipfile.ZIP_STORED or member.compress_size > archive.start_dir:
-        raise ValueError(f"{name} has a wrong size")
-    return archive.read(member)
-
-
-def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
-    data = _read_member(archive, name)
-    header = io.BytesIO(data)
-    np.lib.format.read_magic(header)
-    shape, by_columns, dtype = np.lib.format.read_array_header_1_0(header)
-    is_plain = dtype.kind in "fiub" and dtype.isnative and not by_columns
-    if not is_plain or math.prod(shape) * dtype.itemsize != len(data) - header.tell():
-        raise ValueError(f"{name} has a wrong header")
-    array = np.frombuffer(data, dtype, offset=header.tell()).reshape(shape)
-    if not is_finite(array):
-        raise ValueError(f"{name} holds NaN, infinite or absurdly large values")
-    return array
 
 
 def _decode(tree: Any, read_array: Any) -> Any:

@@ -9,13 +9,13 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pylid.experiment.models import gmm_shape, read_index
+from pylid.experiment.models import array_bytes, gmm_shape, packed_bytes, read_index
 from pylid.experiment.shell import read_lines
 
 MARGIN = 1.25  # a scheduler may kill a job that takes more than it asked for
 START = 250  # with its kernels still to compile
 A_CLIP = 0.0012  # its lines in the data directory's tables
-# By Whisper's width, from tiny to large: its weights in float32.
+# By Whisper's width, from tiny to large: its weights in float32, for a model that only names them.
 WHISPER_WEIGHTS = {384: 150, 512: 290, 768: 970, 1024: 3060, 1280: 6170}
 
 
@@ -55,7 +55,8 @@ def megabytes_for(program: str, words: Sequence[str]) -> int:
     corpora = [_corpus(path) for path in paths if os.path.isfile(f"{path}/utt2lang")]
 
     needs = NEEDS.get(program, Needs())
-    total = START + needs.fixed + needs.model_copies * sum(map(_size, models))
+    packed = sum(map(packed_bytes, models)) / 1e6  # used where it lies, beside a window's activations
+    total = START + needs.fixed + needs.model_copies * (sum(map(_size, models)) - packed) + 1.5 * packed
     total += A_CLIP * sum(corpus.clips for corpus in corpora)
     total += needs.a_minute * max((corpus.longest_minutes for corpus in corpora), default=0)
     total += needs.a_language * max((corpus.languages for corpus in corpora), default=0)
@@ -95,11 +96,16 @@ def _examples(words: Sequence[str]) -> int:
 
 def _whisper(model: str, with_covariances: bool) -> float:
     stored, fields = read_index(model)
-    if stored != "Encoder":
+    if stored == "Encoder":
+        width, parts = fields["widths"][-2], len(fields["layers"])
+        weights = min((size for most, size in WHISPER_WEIGHTS.items() if most >= width), default=6170)
+    elif stored == "EncoderFeatures" and fields["encoder"]["type"] == "WhisperEncoder":
+        encoder = fields["encoder"]["fields"]
+        bias = encoder["whisper"]["fields"]["convolutions"][0]["fields"]["bias"]
+        width, parts, weights = array_bytes(model, [bias]) // 4, len(encoder["layers"]), 0
+    else:
         return 0
-    widths = fields["widths"]
-    weights = min((size for width, size in WHISPER_WEIGHTS.items() if width >= widths[-2]), default=6170)
-    return weights + (24e-6 * sum(width**2 for width in widths) if with_covariances else 0)
+    return weights + (24e-6 * (parts * (4 * width) ** 2 + 2 * width**2) if with_covariances else 0)
 
 
 def _size(path: str) -> float:

@@ -3,6 +3,7 @@
 import json
 import os
 import zipfile
+from collections.abc import Iterator
 from typing import Any
 
 from pylid.errors import PylidError
@@ -24,6 +25,27 @@ def read_index(model: str) -> tuple[str, dict[str, Any]]:
         raise PylidError(f"{model}: is damaged, or is no model of pylid's; make it again") from None
 
 
+def array_bytes(model: str, arrays: list[dict[str, str]]) -> int:
+    """The size of some arrays, given as the index refers to them."""
+    with zipfile.ZipFile(model) as archive:
+        return sum(
+            archive.getinfo(name).file_size - NPY_HEADER for name in {each["array"] for each in arrays}
+        )
+
+
+def packed_bytes(model: str) -> int:
+    """The size of its networks' 8-bit weights."""
+    return array_bytes(model, list(_panels(read_index(model)[1])))
+
+
+def _panels(tree: Any) -> Iterator[dict[str, str]]:
+    if isinstance(tree, dict) and tree.get("type") == "Linear8":
+        yield tree["fields"]["panels"]
+    elif isinstance(tree, dict | list):
+        for branch in tree.values() if isinstance(tree, dict) else tree:
+            yield from _panels(branch)
+
+
 def features_of(model: str) -> str:
     stored, fields = read_index(model)
     return row_of(model, stored, fields.get("features", "")).features
@@ -34,11 +56,7 @@ def gmm_shape(model: str) -> tuple[int, int, int]:
     fields = read_index(model)[1]
     if "gmms" not in fields:
         return 0, 0, 0
-    with zipfile.ZipFile(model) as archive:
-        weights, means = (
-            archive.getinfo(fields["gmms"]["fields"][name]["array"]).file_size - NPY_HEADER
-            for name in ("weights", "means")
-        )
+    weights, means = (array_bytes(model, [fields["gmms"]["fields"][name]]) for name in ("weights", "means"))
     languages = len(fields["languages"])
     return languages, weights // 4 // languages, means // weights  # they are float32
 

@@ -24,7 +24,9 @@ CHUNK = 3000  # of the network's frames at a time: two minutes
 LONGEST_PAUSE, SHORTEST_SOUND, SHORTEST_SPEECH = 20, 4, 20  # in frames of 10 ms
 ECHO_RANGE = 7.0  # nats; a segment this far (30 dB) under the clip's speech is an echo or another room
 WORD, SENTENCE = 60, 300  # frames of sound in a clip: no evidence is asked of one, and all of it of the other
-BRIEF_CLIP = 80  # frames. So little cannot tell a syllable from a note, and the level-based end-pointer has a say
+BRIEF_CLIP = (
+    80  # frames. So little cannot tell a syllable from a note, and the level-based end-pointer has a say
+)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The features `encoder`: what Whisper makes of a clip's speech, as one row for each window of up to 30 s.
 
 A row has the mean of the feed-forward units of some middle layers, which tell apart even languages that
-Whisper was not trained on; the mean of the encoder's output; the decoder's first state; and its language logits.
+Whisper was not trained on; the mean of the encoder's output; and any decoder's first state and language logits.
 """
 
 from dataclasses import dataclass
@@ -28,19 +28,34 @@ class WhisperEncoder:
     sha256: str  # of its weights
     layers: tuple[int, ...]  # from 1
     wide: bool
+    name: str = ""  # of its checkpoint
+
+    def __post_init__(self) -> None:
+        if not self.layers or list(self.layers) != sorted(
+            {*self.layers} & {*range(1, len(self.whisper.layers) + 1)}
+        ):
+            raise ValueError("Whisper lacks the layers that are read")
 
     @property
     def identity(self) -> tuple[str | int, ...]:
-        return self.sha256, self.wide, *self.layers
+        """The precision is no part of it: a system that learnt from float32 can be adapted in 8 bits."""
+        padding = () if self.whisper.silence else (f"padding by {self.whisper.padding_step}",)
+        return (
+            self.sha256,
+            self.wide,
+            *self.layers,
+            *padding,
+            *(() if self.whisper.decoder else ("no decoder",)),
+        )
 
     @property
     def frame_width(self) -> int:
-        return self.whisper.architecture.width
+        return self.whisper.width
 
     @property
     def widths(self) -> tuple[int, ...]:
-        shape = self.whisper.architecture
-        return (shape.hidden_width,) * len(self.layers) + (shape.width, shape.width, shape.languages)
+        (width, hidden), decoder = self.whisper.layers[0].feed_forward.widen.shape, self.whisper.decoder
+        return *[hidden] * len(self.layers), width, *((width, len(decoder.bias)) if decoder else (0,))
 
     def windows(self, speech: Speech) -> list[Speech]:
         """As few as Whisper can take, of equal length."""

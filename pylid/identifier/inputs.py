@@ -33,7 +33,7 @@ ARGUMENTS: dict[str, tuple[Any, str]] = {
     "languages": ((Iterable, NoneType), "a list of languages"),
     "priors": ((Mapping, NoneType), 'weights, such as {"de": 3}'),
     "unknown": ((bool, np.bool_), "True or False"),
-    "cascade": ((Real, NoneType), "a probability"),
+    "cascade": ((Real, str, NoneType), '"auto" or a probability'),
     "threshold": (Real, "a probability"),
     "max_speech": (Real, "a number of seconds"),
 }

@@ -35,7 +35,7 @@ class Model(ModelParts):
         languages: Iterable[str] | None = None,
         priors: Mapping[str, float] | None = None,
         unknown: bool = False,
-        cascade: float | None = None,
+        cascade: float | str | None = None,
     ) -> Identification:
         """Name the language of a file (a path, its bytes or a file object), or of samples at `sample_rate`.
 
@@ -46,7 +46,7 @@ class Model(ModelParts):
         languages: choose among these only.
         priors: relative weights; a language that is left out has 1.
         unknown: answer "unknown" when less sure than a threshold that was set on dev.
-        cascade: let the fast GMM answer when it is at least this sure.
+        cascade: let the quick systems answer when they are at least this sure; "auto" is as sure as dev chose.
         Raises PylidError, or OSError for a file that cannot be opened.
         """
         check_types(sample_rate=sample_rate)

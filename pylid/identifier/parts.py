@@ -7,6 +7,7 @@ import numpy as np
 
 from pylid.arrays import check_shapes
 from pylid.backend.calibration import Calibration
+from pylid.backend.cascade import Cascade
 from pylid.backend.network import Network
 from pylid.frontend.frontend import DeferredExtractor, Extractor, Features, Frontend, extract_features
 from pylid.frontend.speech import Speech
@@ -28,6 +29,7 @@ class ModelParts:
     networks: dict[str, Network]  # systems that decide from a scorer's output
     calibrations: dict[str, Calibration]  # one for each system that can be asked for
     default: str  # the best of them on dev
+    cascade: Cascade | None = None  # into the default, where the model has Whisper and quicker systems
 
     def __post_init__(self) -> None:
         if self.default not in self.calibrations or any(
@@ -42,7 +44,7 @@ class ModelParts:
         for name, network in self.networks.items():
             check_shapes(network, mean=(len(self.scorers[network.source].languages),))
             subscores[name] = 1
-        for each in self.calibrations.values():
+        for each in [*self.calibrations.values(), *([self.cascade.first] if self.cascade else [])]:
             rows = sum(subscores[name] for name in each.inputs)
             check_shapes(each, weights=(rows, "terms"), bias=(len(self.languages),))
 
@@ -60,16 +62,17 @@ class ModelParts:
     def features(self, speech: Speech) -> Features:
         return extract_features(lambda name: with_weights(self.frontend.extractors[name]), speech)
 
-    def scorers_of(self, system: str) -> list[str]:
-        """The scorers that a system runs."""
-        inputs = self.calibrations[system].inputs
+    def scorers_of(self, calibration: Calibration) -> list[str]:
+        """The scorers that must run for it."""
+        inputs = calibration.inputs
         return list(
             dict.fromkeys(self.networks[name].source if name in self.networks else name for name in inputs)
         )
 
-    def calibrate(self, system: str, raw: Mapping[str, np.ndarray], seconds: np.ndarray) -> np.ndarray:
+    def calibrate(
+        self, calibration: Calibration, raw: Mapping[str, np.ndarray], seconds: np.ndarray
+    ) -> np.ndarray:
         """(trials, languages) log-likelihoods from its scorers' (trials, subscores, languages)."""
-        calibration = self.calibrations[system]
         inputs = {
             name: self.networks[name].apply(raw[self.networks[name].source])
             if name in self.networks

@@ -46,7 +46,7 @@ def timeline(decoder: Decoder, source: Source, switch_penalty: float = SWITCH_PE
         return []
     raw = {name: np.concatenate([window.raw[name] for window in windows]) for name in windows[0].raw}
     seconds, decider = np.array([window.seconds for window in windows]), decoder.decider
-    scores = decoder.model.calibrate(decoder.system, raw, seconds)[:, decider.columns]
+    scores = decoder.model.calibrate(decoder.calibration, raw, seconds)[:, decider.columns]
     path = best_path(scores, decider.log_priors, switch_penalty)
 
     spans: list[Span] = []
@@ -55,7 +55,7 @@ def timeline(decoder: Decoder, source: Source, switch_penalty: float = SWITCH_PE
         mean = {
             name: np.average(each[turn], axis=0, weights=seconds[turn])[None] for name, each in raw.items()
         }
-        found = decoder.decide(decoder.system, mean, float(seconds[turn].sum()))
+        found = decoder.decide(decoder.calibration, mean, float(seconds[turn].sum()))
         for window in windows[turn]:
             start, probability = window.start, found.probability
             if (
@@ -104,7 +104,7 @@ def _scored_windows(decoder: Decoder, reader: AudioReader, source: Source) -> It
                 float(times[0]),
                 float(times[1]),
                 speech.seconds,
-                decoder.score(decoder.system, decoder.model.features(speech), {}),
+                decoder.score(decoder.calibration, decoder.model.features(speech), {}),
             )
         offset, held = offset + settled, held[settled * HOP * rate // RATE :]
 

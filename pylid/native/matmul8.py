@@ -100,11 +100,16 @@ def quantise(rows: np.ndarray, room: Quantised) -> None:
             least, greatest = simd.minimum(least, values), simd.maximum(greatest, values)
         low = -simd.max_lanes(0.0 - least)
         extent = max(simd.max_lanes(greatest) - low, np.float32(LEAST_RANGE))
-        room.lows[index], room.steps[index] = low, extent / TOP_LEVEL
+        step = extent / np.float32(TOP_LEVEL)
+        if low < 0 < low + extent:  # 0 is made a level, or all the zeros of a sparse row would err alike
+            low = np.rint(low / step) * step
+        room.lows[index], room.steps[index] = low, step
         for start in range(0, depth, LANES):
             at = min(start, depth - LANES)
             scaled = (simd.load(row, at) - low) * (TOP_LEVEL / extent)
-            simd.store_bytes(levels, at, simd.nearest_integer(scaled))
+            simd.store_bytes(
+                levels, at, simd.nearest_integer(simd.minimum(simd.maximum(scaled, 0.0), TOP_LEVEL))
+            )
 
 
 def multiply8(rows: Quantised, matrix: Packed8, product: np.ndarray, finish: int) -> None:

@@ -4,7 +4,6 @@ A block filters each channel along time, normalises, and passes the result throu
 A frame's output depends on `reach` frames to each side, and on nothing else.
 """
 
-import functools
 from collections.abc import Container
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,46 +13,12 @@ import numpy as np
 from pylid.native import simd
 from pylid.native.kernel import aligned_zeros, kernel
 from pylid.native.matmul import BLOCK_ROWS
-from pylid.native.matmul8 import (
-    ADD,
-    RELU,
-    Packed8,
-    Quantised,
-    matmul8,
-    multiply8,
-    pack8,
-    quantise,
-    quantised_room,
-)
-from pylid.native.simd import GROUP, LANES, WIDE_LANES, fma, load, store
+from pylid.native.matmul8 import ADD, RELU, Packed8, Quantised, multiply8, quantise, quantised_room
+from pylid.native.simd import LANES, WIDE_LANES, fma, load, store
 from pylid.nets.layers import layer_norm, layer_norm_into
+from pylid.nets.linear import Linear8
 
 STRIDE, SPAN = 4, 8  # input frames between two of the network's, and in one
-
-
-@dataclass(frozen=True)
-class Linear8:
-    weights: np.ndarray  # (inputs, outputs) int8
-    scales: np.ndarray  # (outputs,)
-    bias: np.ndarray  # (outputs,)
-
-    def __post_init__(self) -> None:
-        inputs, outputs = self.weights.shape
-        fits = self.scales.shape == self.bias.shape == (outputs,) and self.weights.dtype == np.int8
-        if not fits or inputs < LANES or inputs % GROUP or not outputs or outputs % WIDE_LANES:
-            raise ValueError("a layer's weights do not fit its scales and its bias")
-
-    @classmethod
-    def of(cls, matrix: np.ndarray, bias: np.ndarray) -> "Linear8":
-        """Round a float (inputs, outputs) matrix. Outputs are added, all zero, up to a whole panel."""
-        spare = -len(bias) % WIDE_LANES
-        matrix, bias = np.pad(matrix, ((0, 0), (0, spare))), np.pad(bias, (0, spare))
-        scales = np.abs(matrix).max(axis=0).clip(1e-12) / 127
-        return cls(np.rint(matrix / scales).astype(np.int8), scales.astype("f4"), bias.astype("f4"))
-
-    @functools.cached_property
-    def packed(self) -> Packed8:
-        return pack8(self.weights, self.scales, self.bias)
 
 
 @dataclass(frozen=True)
@@ -64,8 +29,8 @@ class ConvBlock:
     narrow: Linear8
 
     def __post_init__(self) -> None:
-        (count, width), hidden = self.taps.shape, self.widen.weights.shape[1]
-        fits = self.widen.weights.shape == self.narrow.weights.shape[::-1] == (width, hidden)
+        (count, width), hidden = self.taps.shape, self.widen.shape[1]
+        fits = self.widen.shape == self.narrow.shape[::-1] == (width, hidden)
         if not (fits and count % 2 and self.taps.dtype == np.float32 and 0 < self.dilation <= 64):
             raise ValueError("a block's layers do not fit each other")
 
@@ -85,14 +50,14 @@ class ConvNet:
     head: Linear8  # from the normalised output of the last block
 
     def __post_init__(self) -> None:
-        shapes = {block.widen.weights.shape for block in self.blocks}
-        fits = shapes == {(self.width, self.hidden)} and len(self.head.weights) == self.width
-        if not fits or len(self.stem.weights) % SPAN:
+        shapes = {block.widen.shape for block in self.blocks}
+        fits = shapes == {(self.width, self.hidden)} and self.head.shape[0] == self.width
+        if not fits or self.stem.shape[0] % SPAN:
             raise ValueError("the network's layers do not fit each other")
 
     @property
     def bands(self) -> int:
-        return len(self.stem.weights) // SPAN
+        return self.stem.shape[0] // SPAN
 
     @property
     def width(self) -> int:
@@ -111,7 +76,7 @@ class ConvNet:
         count, lead = -(-len(inputs) // STRIDE), (SPAN - STRIDE) // 2
         padded = np.zeros((count + 1, STRIDE * self.bands), np.float32)
         padded.reshape(-1, self.bands)[lead : lead + len(inputs)] = inputs
-        frames = matmul8(np.hstack([padded[:-1], padded[1:]]), self.stem.packed)
+        frames = self.stem(np.hstack([padded[:-1], padded[1:]]))
         buffers = _Buffers(
             aligned_zeros(count, self.width, cleared=False),
             aligned_zeros(BLOCK_ROWS, self.width, cleared=False),
@@ -126,7 +91,7 @@ class ConvNet:
             _apply_block(frames, block.taps, block.dilation, *layers, buffers, sums)
             if number in pooled:
                 means.append(sums / count)
-        return matmul8(layer_norm(frames), self.head.packed), means
+        return self.head(layer_norm(frames)), means
 
 
 @kernel

@@ -2,13 +2,24 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from pylid.nets.layers import HEAD_SIZE
-from pylid.nets.whisper import OTHER_TOKENS, SILENCE_STEP, Architecture
+from pylid.nets.attention import HEAD_SIZE
+from pylid.nets.whisper import TRAILING_TOKENS
 
 Shapes = Mapping[str, Sequence[int]]
+OTHER_TOKENS = 51766  # the size of the vocabulary, less the languages
 FEWEST_LANGUAGES = 99  # an English-only checkpoint has one token less
 ATTENTIONS = {"encoder": ("self_attn",), "decoder": ("self_attn", "encoder_attn")}
+
+
+class Architecture(NamedTuple):
+    bands: int
+    encoder_layers: int
+    decoder_layers: int
+    width: int
+    hidden_width: int  # of the feed-forward networks
+    languages: int
 
 
 def architecture_of(shapes: Shapes) -> Architecture:
@@ -22,7 +33,7 @@ def architecture_of(shapes: Shapes) -> Architecture:
         not size or size % HEAD_SIZE for size in (width, hidden_width, _rows(shapes, "decoder.layers.0.fc1"))
     ):
         raise ValueError(f"its widths are not multiples of {HEAD_SIZE}")
-    if _rows(shapes, "encoder.embed_positions") < SILENCE_STEP or not _rows(
+    if _rows(shapes, "encoder.embed_positions") <= TRAILING_TOKENS or not _rows(
         shapes, "decoder.embed_positions"
     ):
         raise ValueError("it has too few positions")

@@ -9,6 +9,8 @@ import numpy as np
 
 from pylid.data.datadir import Utterance
 from pylid.identifier.model import Model
+from pylid.nets.convnet import ConvNet
+from pylid.nets.whisper import Whisper
 from pylid.report.text import aligned
 
 LONGEST_LIST = 120
@@ -21,6 +23,8 @@ def describe_value(name: str, value: Any, depth: int = 0) -> Iterator[str]:
     if isinstance(value, np.ndarray):
         span = f", from {value.min():.4g} to {value.max():.4g}" if value.size else ""
         yield f"{lead}{' × '.join(map(str, value.shape)) or 1} {value.dtype}{span}"
+    elif isinstance(value, Whisper | ConvNet):  # hundreds of arrays
+        yield f"{lead}{type(value).__name__}, {value.width} wide, in 8 bits"
     elif dataclasses.is_dataclass(value):
         yield f"{lead}{type(value).__name__}"
         parts = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
@@ -43,10 +47,13 @@ def describe_model(model: Model) -> Iterator[str]:
     yield f"A language identifier for {len(model.languages)} languages: {' '.join(model.languages)}"
     yield f"It uses {'16' if model.frontend.wide else '8'} kHz audio. Its default system is {model.default}.\n"
     rows = [
-        (name, ", ".join(model.scorers_of(name)), f"{calibration.unknown_below:.2f}")
+        (name, ", ".join(model.scorers_of(calibration)), f"{calibration.unknown_below:.2f}")
         for name, calibration in model.calibrations.items()
     ]
     yield aligned([("system", "runs", "unknown below"), *rows]) + "\n"
+    if cascade := model.cascade:
+        quick = ", ".join(model.scorers_of(cascade.first))
+        yield f"With --cascade auto, {quick} answer at {cascade.threshold:.3f} or more: {cascade.share:.0%} of dev.\n"
     yield from describe_value("front end", model.frontend)
 
 

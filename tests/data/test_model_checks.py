@@ -9,7 +9,8 @@ import pytest
 
 from pylid.data import store
 from pylid.errors import PylidError
-from pylid.nets.convnet import ConvBlock, ConvNet, Linear8
+from pylid.nets.convnet import ConvBlock, ConvNet
+from pylid.nets.linear import Linear8
 from tests.toy import ROOT
 
 MODELS = sorted((ROOT / "tests/released").glob("*.lid"))

@@ -14,6 +14,7 @@ from pylid.hmm import ergodic, expected, viterbi
 from pylid.hmm.recogniser import Recogniser
 from pylid.native import matmul, matmul8
 from pylid.nets import convnet, layers
+from pylid.nets.linear import Linear8
 from tests.signals import babble, noise, tone
 from tests.twins import draw, random_gmms
 
@@ -73,7 +74,7 @@ def transformer_layers(rng):
 
 def random_convnet(rng, bands, hidden, filters):
     def linear(inputs, outputs):
-        return convnet.Linear8.of(normal(rng, inputs, outputs) / inputs**0.5, normal(rng, outputs))
+        return Linear8.of(normal(rng, inputs, outputs) / inputs**0.5, normal(rng, outputs))
 
     blocks = tuple(
         convnet.ConvBlock(normal(rng, taps, 64), dilation, linear(64, hidden), linear(hidden, 64))

@@ -55,7 +55,9 @@ def test_the_product_is_that_of_the_rounded_rows(count, groups, finish):
     scales, bias = rng.uniform(1e-4, 1e-3, 128), rng.normal(size=128)
     before = rng.normal(size=(count, 128)).astype(np.float32)
     low, extent = rows.min(1, keepdims=True), np.ptp(rows, 1, keepdims=True).clip(1e-30)
-    exact = (low + np.rint((rows - low) * (255 / extent)) * extent / 255) @ (weights * scales) + bias
+    step = extent / np.float32(255)
+    low = np.where((low < 0) & (low + extent > 0), np.rint(low / step) * step, low)
+    exact = (low + np.rint((rows - low) * (255 / extent)).clip(0, 255) * step) @ (weights * scales) + bias
     product = matmul8(rows, pack8(weights, scales, bias), finish, before.copy())
     np.testing.assert_allclose(
         product, {STORE: exact, RELU: exact.clip(0), ADD: exact + before}[finish], atol=1e-4
