@@ -4,6 +4,9 @@ import numpy as np
 from safetensors.numpy import save_file
 from scipy.special import erf, softmax
 
+from pylid.data.checkpoint import find_weights, open_tensors
+from pylid.nets.whisper_weights import build_whisper
+
 WIDTH, HIDDEN, LAYERS, POSITIONS, BANDS = 128, 192, 3, 100, 80
 START, LANGUAGES = 50258, 99
 
@@ -38,6 +41,10 @@ def write_checkpoint(folder, seed=0, vocabulary=51865):
     folder.mkdir(parents=True, exist_ok=True)
     save_file({f"model.{name}": values for name, values in weights.items()}, folder / "model.safetensors")
     return weights
+
+
+def padded_whisper(checkpoint, precision):
+    return build_whisper(*open_tensors(find_weights(str(checkpoint))), precision)
 
 
 def gelu(x):

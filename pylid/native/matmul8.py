@@ -17,6 +17,7 @@ STORE, RELU, ADD = 0, 1, 2  # what becomes of a product: it is stored, stored if
 TOP_LEVEL = 255.0
 LEAST_RANGE = 1e-30  # keeps a constant row from dividing by zero
 MAX_DEPTH = 1 << 16  # 255 * 128 * depth must fit in an int32
+LEAST_FETCHED_GROUPS = 64  # shallower matrices are small, and in the cache
 
 
 class Packed8(NamedTuple):
@@ -43,21 +44,28 @@ def pack8(weights: np.ndarray, scales: np.ndarray, bias: np.ndarray | float = 0.
             f"{LANES} to {MAX_DEPTH} that is a multiple of {GROUP}, and a multiple of {WIDE_LANES} columns"
         )
     panels = aligned_zeros(columns // WIDE_LANES, depth // GROUP, WIDE_LANES, cleared=False).view(np.int32)
-    totals = np.zeros(columns, np.int32)
-    _interleave(np.ascontiguousarray(weights), panels, totals)
+    _interleave(np.ascontiguousarray(weights), panels)
     packed = Packed8(panels, *aligned_zeros(3, columns))
-    packed.scales[:], packed.totals[:], packed.bias[:] = scales, totals * scales, bias
+    packed.scales[:], packed.totals[:], packed.bias[:] = (
+        scales,
+        weights.sum(axis=0, dtype=np.int32) * scales,
+        bias,
+    )
     return packed
 
 
 @kernel
-def _interleave(weights: np.ndarray, panels: np.ndarray, totals: np.ndarray) -> None:
+def _interleave(weights: np.ndarray, panels: np.ndarray) -> None:
+    interleave(weights, panels)
+
+
+def interleave(weights: np.ndarray, panels: np.ndarray) -> None:
+    """Lay (depth, columns) int8 weights out in panels, inside a kernel."""
     columns = weights.shape[1]
     for group in range(panels.shape[1]):
         for first in range(0, columns, LANES):
             words = simd.load_groups(weights, group * GROUP * columns + first, columns)
             simd.store(panels[first // WIDE_LANES, group], first % WIDE_LANES, words)
-            simd.store(totals, first, dot_bytes(simd.load(totals, first), words, 0x01010101))
 
 
 def quantised_room(count: int, depth: int) -> Quantised:
@@ -115,25 +123,30 @@ def quantise(rows: np.ndarray, room: Quantised) -> None:
 def multiply8(rows: Quantised, matrix: Packed8, product: np.ndarray, finish: int) -> None:
     """The product of the first len(product) rows, inside a kernel. `product` may be wider than the matrix."""
     for index in range(len(matrix.panels)):
-        panel, first = matrix.panels[index], index * WIDE_LANES
+        first = index * WIDE_LANES
         if simd.has_wide_registers():
-            _multiply_strip(rows, matrix, panel, simd.load_wide(matrix.bias, first), product, first, finish)
+            _multiply_strip(rows, matrix, simd.load_wide(matrix.bias, first), product, first, finish)
         else:
             for column in range(first, first + WIDE_LANES, LANES):
-                _multiply_strip(rows, matrix, panel, simd.load(matrix.bias, column), product, column, finish)
+                _multiply_strip(rows, matrix, simd.load(matrix.bias, column), product, column, finish)
 
 
 def _multiply_strip(
     rows: Quantised,
     matrix: Packed8,
-    panel: np.ndarray,
     bias: Vector,
     product: np.ndarray,
     column: int,
     finish: int,
 ) -> None:
-    levels, last = rows.levels, len(product) - 1
+    levels, last, index = rows.levels, len(product) - 1, column // WIDE_LANES
+    panel, following = matrix.panels[index], matrix.panels[min(index + 1, len(matrix.panels) - 1)]
+    # A large network's weights come from main memory, so each tile asks for a share of the next panel.
+    share = len(panel) * TILE_ROWS // max(len(product), 1) + 1 if len(panel) >= LEAST_FETCHED_GROUPS else 0
     for i in range(0, len(product), TILE_ROWS):
+        for k in range(i // TILE_ROWS * share, min((i // TILE_ROWS + 1) * share, len(panel))):
+            for lane in range(0, WIDE_LANES, LANES):
+                simd.prefetch(following, k * WIDE_LANES + lane)
         # A tile that overhangs the end repeats the last row.
         row0, row1, row2 = levels[i], levels[min(i + 1, last)], levels[min(i + 2, last)]
         row3, row4, row5 = levels[min(i + 3, last)], levels[min(i + 4, last)], levels[min(i + 5, last)]

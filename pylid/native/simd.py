@@ -61,6 +61,12 @@ def store(array: np.ndarray, offset: int, values: Vector) -> None:
 
 
 @primitive
+def prefetch(array: np.ndarray, offset: int) -> None:
+    """Start bringing that element's line into the second-level cache."""
+    span(array, offset, 1)
+
+
+@primitive
 def splat(value: Any) -> Vector:
     """LANES copies of a number."""
     return vector(np.full(LANES, value, np.float32))
@@ -172,7 +178,7 @@ def to_float(integers: Vector) -> Vector:
 
 @primitive
 def store_bytes(array: np.ndarray, offset: int, values: Vector) -> None:
-    """Write whole values from 0 to 255 into a uint8 array."""
+    """Write whole values into a uint8 or an int8 array, whose range they fit."""
     span(array, offset, len(values))[:] = values
 
 

@@ -105,6 +105,18 @@ def _pointer(builder: Any, array: Array, offset: Any, dtype: Any, pointee: Any) 
     return builder.bitcast(builder.gep(array.data, [offset]), pointee.as_pointer())
 
 
+def _byte_pointer(builder: Any, array: Array, offset: Any, pointee: Any) -> Any:
+    return _pointer(
+        builder, array, offset, types.int8 if array.kind.dtype == types.int8 else types.uint8, pointee
+    )
+
+
+def _prefetch(builder: Any, array: Array, offset: Any) -> None:
+    reading, second_level, of_data = INT32(0), INT32(2), INT32(1)
+    line = _pointer(builder, array, offset, array.kind.dtype, INT8)
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), line, reading, second_level, of_data)
+
+
 def _load(builder: Any, array: Array, offset: Any, lanes: int = LANES) -> Any:
     vector = ir.VectorType(ELEMENTS[array.kind.dtype], lanes)
     return builder.load(_pointer(builder, array, offset, array.kind.dtype, vector), align=4)
@@ -135,11 +147,11 @@ def _store(builder: Any, array: Array, offset: Any, vector: Any) -> None:
 def _store_bytes(builder: Any, array: Array, offset: Any, vector: Any) -> None:
     lanes = vector.type.count
     levels = builder.trunc(builder.fptosi(vector, ir.VectorType(INT32, lanes)), ir.VectorType(INT8, lanes))
-    builder.store(levels, _pointer(builder, array, offset, types.uint8, levels.type), align=1)
+    builder.store(levels, _byte_pointer(builder, array, offset, levels.type), align=1)
 
 
 def _load_group(builder: Any, array: Array, offset: Any) -> Any:
-    return builder.load(_pointer(builder, array, offset, types.uint8, INT32), align=1)
+    return builder.load(_byte_pointer(builder, array, offset, INT32), align=1)
 
 
 def _load_groups(builder: Any, array: Array, offset: Any, stride: Any) -> Any:
@@ -272,6 +284,7 @@ def define_primitives() -> None:
     _define(simd.load_groups, Vector(LANES, types.int32), _load_groups, (*place, types.Integer))
     _define(simd.gather, Vector(LANES), _gather, (types.Array, *place))
     _define(simd.store, types.none, _store, (*place, Vector))
+    _define(simd.prefetch, types.none, _prefetch, place)
     _define(simd.store_bytes, types.none, _store_bytes, (*place, Vector))
     _define(simd.splat, Vector(LANES), _floats, (types.Number,))
     _define(simd.dot_bytes, _vector_among, _dot_bytes, (Vector, Vector, types.Integer))

@@ -15,6 +15,7 @@ from pylid.arrays import check_shapes
 from pylid.native.matmul import Packed, matmul, pack
 from pylid.native.simd import LANES
 from pylid.nets.attention import ABSENT, HEAD_SIZE, apply_softmax, self_attention
+from pylid.nets.attention8 import self_attention8
 from pylid.nets.layers import apply_gelu, layer_norm
 from pylid.nets.linear import Linear, Linear8
 from pylid.nets.whisper_mel import FRAME_SHIFT, log_mel
@@ -23,6 +24,9 @@ TOKEN_SAMPLES = 2 * FRAME_SHIFT
 TRAILING_TOKENS = 10  # of real padding after the speech, whose end they mark
 SILENCE_LEVEL = -0.8  # the floor of log_mel for speech at the end-pointer's level
 TAPS = 3
+# Once glibc has freed a block of up to 32 MB, it keeps smaller ones for reuse. Without that, every layer's arrays
+# are faulted in afresh, which takes a sixth of the time. This one is never touched.
+np.empty(31 << 20, np.uint8)
 
 
 class EncoderOutput(NamedTuple):
@@ -63,8 +67,8 @@ class EncoderLayer:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Update the tokens, which also attend to `others`. Returns their projections and their hidden units."""
         projected = self.projection(layer_norm(tokens))
-        rounded = isinstance(self.projection, Linear8)
-        self.merge.add_to(tokens, self_attention(projected, others, log_counts, rounded))
+        attend = self_attention8 if isinstance(self.projection, Linear8) else self_attention
+        self.merge.add_to(tokens, attend(projected, others, log_counts))
         return projected, self.feed_forward(tokens)
 
 

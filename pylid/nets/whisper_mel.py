@@ -12,6 +12,7 @@ FRAME_SHIFT = 160
 BINS = FRAME_LENGTH // 2 + 1
 DECADES_KEPT = 8  # below the loudest band of the window
 SMALLEST_ENERGY = 1e-10
+HANN = np.hanning(FRAME_LENGTH + 1)[:-1].astype(np.float32)
 
 
 def log_mel(samples: np.ndarray, bands: int, frames: int) -> np.ndarray:
@@ -21,18 +22,10 @@ def log_mel(samples: np.ndarray, bands: int, frames: int) -> np.ndarray:
     audio[: len(samples)] = samples[: len(audio)]
     centred = np.pad(audio, (half, 0), mode="reflect")
     windows = np.lib.stride_tricks.sliding_window_view(centred, FRAME_LENGTH)[::FRAME_SHIFT][:frames]
-    squares = np.square(matmul(windows, _windowed_fourier_basis()))
-    energies = matmul(squares[:, :BINS] + squares[:, BINS:], _mel_filters(bands))
+    spectra = np.fft.rfft(windows * HANN)
+    energies = matmul(np.square(spectra.real) + np.square(spectra.imag), _mel_filters(bands))
     decades = np.log10(np.maximum(energies, SMALLEST_ENERGY))
     return np.maximum(decades, decades.max() - DECADES_KEPT) / 4 + 1
-
-
-@functools.cache
-def _windowed_fourier_basis() -> Packed:
-    turns = 2 * np.pi * np.arange(FRAME_LENGTH)[:, None] / FRAME_LENGTH
-    hann = (1 - np.cos(turns)) / 2
-    angles = turns * np.arange(BINS)
-    return pack(hann * np.hstack([np.cos(angles), np.sin(angles)]))
 
 
 @functools.cache

@@ -10,7 +10,7 @@ from pylid.systems import System
 FUSION = "fusion"  # the name that pylid.backend.training gives it
 # Every cost is in rough milliseconds of one core for a second of speech, with a dozen languages.
 SHARED_COST = 0.35  # of reading the audio and finding its speech
-PASS_COSTS = {"feats": 0.2, "mfcc": 0.06, "bn": 0.4, "encoder": 15.0}
+PASS_COSTS = {"feats": 0.2, "mfcc": 0.06, "bn": 0.4, "encoder": 4.5}
 SAME_PASS = {"bn-pooled": "bn"}  # features that come with others
 
 
@@ -37,7 +37,7 @@ ROWS = (
     Row("hlda-ehmm", "ErgodicSystem", "feats", ("hlda",), "hlda-ehmm", "ehmm", 0.23),
     Row("ppr", "", "", ("ppr-min",), "", "", 0.0),  # a network on the scores of what it needs
     Row("ppr-min", "PprSystem", "mfcc", (), "ppr", "phones", 1.2),
-    Row("pprlm", "PprlmSystem", "mfcc", (), "pprlm", "pprlm", 0.6),
+    Row("pprlm", "PprlmSystem", "mfcc", (), "pprlm", "pprlm", 1.2),
     Row("bn-map", "GmmSystem", "bn", (), "bn-map", "map", 0.04, cascade=3),
     Row("bn-mmi", "GmmSystem", "bn", ("bn-map",), "bn-mmi", "mmi", 0.04, cascade=1),
     Row("bn-hlda", "GmmSystem", "bn", ("bn-map",), "bn-hlda", "mmi", 0.04, cascade=2),

@@ -79,7 +79,14 @@ def test_languages_and_priors_follow_bayes(model):
 
 @pytest.mark.parametrize(
     "options",
-    [{"languages": ["fr"]}, {"priors": {"de": -1}}, {"system": "x"}, {"languages": []}, {"cascade": 2}],
+    [
+        {"languages": ["fr"]},
+        {"priors": {"de": -1}},
+        {"system": "x"},
+        {"languages": []},
+        {"cascade": 2},
+        {"cascade": "auto"},
+    ],
 )
 def test_a_wrong_question_is_refused(model, options):
     with pytest.raises(library.PylidError):

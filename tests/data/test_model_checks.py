@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,22 +12,27 @@ from pylid.data import store
 from pylid.errors import PylidError
 from pylid.nets.convnet import ConvBlock, ConvNet
 from pylid.nets.linear import Linear8
+from pylid.nets.whisper_padding import with_silence
+from tests.small_whisper import padded_whisper, write_checkpoint
 from tests.toy import ROOT
 
 MODELS = sorted((ROOT / "tests/released").glob("*.lid"))
 # Any size of these axes makes a model.
-FREE_AXES = {("LinearClassifier", "factors", 1), ("ConvBlock", "taps", 0)}
+FREE_AXES = {("LinearClassifier", "factors", 1), ("ConvBlock", "taps", 0), ("Whisper", "positions", 0)}
 
 
 def layer(inputs, outputs):
     return Linear8.of(np.random.default_rng(0).normal(size=(inputs, outputs)), np.ones(outputs))
 
 
-@pytest.fixture(params=[*MODELS, None], ids=lambda path: path.stem if path else "network")
+@pytest.fixture(params=[*MODELS, Path("network"), Path("whisper")], ids=lambda path: path.stem)
 def stored(request, tmp_path):
     """The tree of a file, and its arrays."""
-    path = request.param or tmp_path / "network.mdl"
-    if not request.param:
+    path = tmp_path / request.param
+    if path.name == "whisper":
+        write_checkpoint(tmp_path)
+        store.save(path, with_silence(padded_whisper(tmp_path, Linear8)))
+    if path.name == "network":
         block = ConvBlock(np.ones((3, 64), np.float32), 1, layer(64, 128), layer(128, 64))
         store.save(path, ConvNet(layer(256, 64), (block,), layer(64, 64)))
     with zipfile.ZipFile(path) as archive:

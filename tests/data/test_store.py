@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pylid.data import store
+from pylid.data import array_zip, store
 from pylid.errors import PylidError
 from pylid.gmm.model import Stats
 from pylid.systems.gmm import GmmSystem
@@ -81,3 +81,18 @@ def test_equal_arrays_are_stored_once_and_the_bytes_repeat(path):
         assert json.loads(archive.read(store.INDEX))["version"] == store.FORMAT_VERSION
     store.save(path, store.load(path, object))
     assert path.read_bytes() == first
+
+
+@pytest.mark.parametrize("least_mapped", [1, 1 << 30])
+def test_arrays_start_on_cache_lines_and_are_checked(path, monkeypatch, least_mapped):
+    monkeypatch.setattr(array_zip, "LEAST_MAPPED_BYTES", least_mapped)
+    arrays = tuple(np.arange(size, dtype=np.int32) for size in range(1, 130))
+    store.save(path, arrays)
+    loaded = store.load(path, tuple)
+    assert {(each.ctypes.data % 64, each.flags.writeable) for each in loaded} == {(0, False)}
+    store.save(path, arrays[::-1])  # by rename, so what is in use stays
+    assert all(map(np.array_equal, loaded, arrays))
+    del loaded
+    path.write_bytes(path.read_bytes().replace(arrays[-1][-2:].tobytes(), bytes(8)))
+    with pytest.raises(PylidError, match=r"damaged.*checksum"):
+        store.load(path, tuple)

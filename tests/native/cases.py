@@ -13,7 +13,7 @@ from pylid.gmm import accumulate, hlda, likelihood, mmi, posteriors
 from pylid.hmm import ergodic, expected, viterbi
 from pylid.hmm.recogniser import Recogniser
 from pylid.native import matmul, matmul8
-from pylid.nets import convnet, layers
+from pylid.nets import attention, attention8, convnet, layers
 from pylid.nets.linear import Linear8
 from tests.signals import babble, noise, tone
 from tests.twins import draw, random_gmms
@@ -54,7 +54,7 @@ def float_products(rng):
 
 @case
 def byte_products(rng):
-    for count, depth, columns in ((0, 16, 64), (1, 16, 64), (7, 20, 128), (11, 44, 64)):
+    for count, depth, columns in ((0, 16, 64), (1, 16, 64), (7, 20, 128), (11, 44, 64), (7, 260, 128)):
         weights = rng.integers(-128, 128, (depth, columns), dtype=np.int8)
         matrix = matmul8.pack8(weights, rng.uniform(size=columns), normal(rng, columns))
         for finish in (matmul8.STORE, matmul8.RELU, matmul8.ADD):
@@ -63,13 +63,25 @@ def byte_products(rng):
 
 @case
 def transformer_layers(rng):
-    for count, asking, width in ((1, 1, 64), (17, 7, 128), (65, 1, 64)):
+    for count, width in ((1, 64), (17, 128)):
         tokens = normal(rng, count, width)
         yield layers.layer_norm(tokens)
-        for apply in (layers.apply_gelu, layers.apply_softmax):
+        for apply in (layers.apply_gelu, attention.apply_softmax):
             apply(tokens)
             yield tokens.copy()
-        yield layers.self_attention(normal(rng, count, 3 * width) / 3, normal(rng, count), asking)
+    yield from attended(rng, attention.self_attention)
+
+
+@case
+def byte_attention(rng):
+    yield from attended(rng, attention8.self_attention8)
+
+
+def attended(rng, attend):
+    for own, others, width in ((1, 0, 64), (13, 4, 128), (1, 64, 64)):
+        yield attend(
+            normal(rng, own, 3 * width) / 3, normal(rng, others, 2 * width) / 3, normal(rng, own + others)
+        )
 
 
 def random_convnet(rng, bands, hidden, filters):

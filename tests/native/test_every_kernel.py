@@ -15,7 +15,7 @@ WAYS = {
     "python, wide": {"NUMBA_DISABLE_JIT": "1", "NUMBA_CPU_FEATURES": "+avx512f"},
 }
 # A value that differs in its last bit may be rounded to the next of 256 levels.
-TOLERANCES = {"convolutional_blocks": 1e-2}
+TOLERANCES = {"byte_attention": 1e-2, "convolutional_blocks": 1e-2}
 RUN_CASE = """
 import json, sys, numpy
 from tests.native.cases import CASES

@@ -64,6 +64,14 @@ def test_the_product_is_that_of_the_rounded_rows(count, groups, finish):
     )
 
 
+def test_the_zeros_of_a_row_stay_zero():
+    rows = np.zeros((50, 64), np.float32)
+    rows[:, :16] = np.random.default_rng(0).normal(size=(50, 16))
+    product = matmul8(rows, pack8(np.eye(64, dtype=np.int8), np.ones(64)))
+    np.testing.assert_allclose(product[:, 16:], 0, atol=1e-6)
+    assert (abs(product - rows) <= np.ptp(rows, axis=1, keepdims=True) / 509).all()
+
+
 def test_a_kernel_can_quantise_once_into_a_larger_room():
     @kernel
     def twice(rows, room, matrix, product) -> None:

@@ -42,10 +42,10 @@ def test_a_frame_depends_on_its_reach_and_on_nothing_else():
         lambda block: replace(block, taps=block.taps[:4]),
         lambda block: replace(block, narrow=block.widen),
         lambda block: replace(block.widen, bias=block.widen.bias[:-1]),
-        lambda block: replace(block.widen, weights=block.widen.weights.astype(np.float32)),
+        lambda block: replace(block.widen, panels=block.widen.panels.astype(np.float32)),
         lambda block: replace(NETWORK, head=block.narrow),
     ],
 )
 def test_layers_that_do_not_fit_never_reach_a_kernel(damage):
-    with pytest.raises(ValueError, match="fit"):
+    with pytest.raises(ValueError, match=r"fit|wrong"):
         damage(NETWORK.blocks[0])

@@ -1,4 +1,7 @@
+import shutil
 import subprocess
+import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -98,12 +101,23 @@ def test_the_recipe_trains_it_and_identify_uses_it(tmp_path, bandwidth):
             rows.append(f"{language}{n}.wav,{language},{language}{n},{split}")
     (tmp_path / "corpus.csv").write_text("\n".join(rows))
     write_checkpoint(tmp_path / "whisper")
-    options = f"--corpus corpus.csv --systems pretrained --pretrained whisper --bandwidth {bandwidth} --nj 2"
+    options = f"--corpus corpus.csv --systems bn-linear --pretrained whisper --bandwidth {bandwidth} --nj 2"
     subprocess.run([ROOT / "run.sh", *options.split()], cwd=tmp_path, check=True)
 
-    model = package.load(tmp_path / "exp/final.lid")
-    assert (model.systems, model.frontend.wide) == (("pretrained",), bandwidth == "wide")
-    assert [model.identify(tmp_path / f"{language}12.wav").language for language in vowels] == list(vowels)
+    shutil.rmtree(tmp_path / "whisper")  # the model is whole
+    model, clips = package.load(tmp_path / "exp/final.lid"), [tmp_path / f"{name}12.wav" for name in vowels]
+    assert (model.systems, model.frontend.wide) == (("bn-linear", "pretrained"), bandwidth == "wide")
+    slow, quick = (
+        [model.identify(clip, system=name) for clip in clips] for name in ("pretrained", "bn-linear")
+    )
+    assert [each.language for each in slow] == list(vowels)
+    for threshold, answers in ((0.0, quick), (1.0, slow)):
+        cascaded = replace(model, cascade=replace(model.cascade, threshold=threshold))
+        assert [cascaded.identify(clip, system="pretrained", cascade="auto") for clip in clips] == answers
+    without_extras = "import sys; sys.modules.update(safetensors=None, huggingface_hub=None, ml_dtypes=None)"
+    answer = "pylid.load('exp/final.lid').identify('back12.wav', system='pretrained')"
+    script = f"{without_extras}; import pylid; print({answer}.language)"
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "back\n"
 
     again = "--init exp/pretrained/final.mdl --pretrained-excerpts 0 --nj 1 data/dev exp/encoder exp/adapted"
     subprocess.run([ROOT / "steps/train_pretrained.sh", *again.split()], cwd=tmp_path, check=True)
