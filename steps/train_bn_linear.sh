@@ -4,10 +4,10 @@
 # usage: steps/train_bn_linear.sh [OPTION...] TRAIN POOLED DIR
 #  e.g.: steps/train_bn_linear.sh data/train exp/bn-pooled exp/bn-linear
 init=
-settings=(bn_excerpts bn_shrinkage) options=(init)
+settings=(bn_excerpts bn_speed_change bn_shrinkage) options=(init)
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments train pooled dir -- "$@"
 
-run steps/train_pretrained.sh --init="$init" --features "${pooled##*/}" \
+run steps/train_pretrained.sh --init="$init" --features "${pooled##*/}" --speed-change "$bn_speed_change" \
   --pretrained-excerpts "$bn_excerpts" --pretrained-shrinkage "$bn_shrinkage" "$train" "$pooled" "$dir"

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pylid.corpora.excerpts import excerpts
+from pylid.corpora.excerpts import excerpts, other_voices
 from pylid.data import store
 from pylid.data.datadir import add_job_option
 from pylid.data.featuredir import FeatureDir, share
@@ -27,6 +27,9 @@ def add_arguments(parser: Parser) -> None:
     parser.option(
         "--excerpts", 2, "of 1 to 3 s from each window; half go by telephone", type=bounded(int, 0, 100)
     )
+    parser.option(
+        "--speed-change", 0.0, "add each window slower and faster by this share", type=bounded(float, 0, 0.5)
+    )
     parser.option("--features", FEATURES, "EXTRACTOR's rows are in DATA/<features>.scp")
     for name in ("extractor", "data", "accs"):
         parser.add_argument(name, metavar=name.upper())
@@ -43,10 +46,12 @@ def run(args: Namespace) -> None:
 
     def examples() -> Iterator[tuple[int, np.ndarray]]:
         for clip, speech in progress(read_speech(data.path, clips, encoder.wide), "clips", len(clips)):
-            short = (each for window in encoder.windows(speech) for each in excerpts(window, args.excerpts))
+            windows = encoder.windows(speech)
+            more = [each for window in windows for each in excerpts(window, args.excerpts)]
+            more += [each for window in windows for each in other_voices(window, args.speed_change)]
             yield (
                 data.languages.index(clip.language),
-                np.vstack([data.read(clip, args.features), *map(extractor.extract, short)]),
+                np.vstack([data.read(clip, args.features), *map(extractor.extract, more)]),
             )
 
     stats = accumulate(examples(), data.languages, encoder.identity, encoder.widths, args.features)

@@ -1,4 +1,4 @@
-"""More training examples from the same speech: short excerpts, some over a simulated telephone channel."""
+"""More training examples from the same speech: short excerpts, some over a simulated telephone channel; other voices."""
 
 import zlib
 from collections.abc import Iterator
@@ -7,7 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from pylid.corpora.channels import CHANNELS, transmit
-from pylid.frontend.speech import SPEECH_RMS, Speech
+from pylid.frontend.speech import HOP, SPEECH_RMS, Speech
+from pylid.io.resample import Resampler
+from pylid.rates import RATE
 
 FRAMES = 100, 300  # the shortest and the longest
 
@@ -23,3 +25,11 @@ def excerpts(speech: Speech, count: int) -> Iterator[Speech]:
             received = transmit(excerpt.samples, CHANNELS[random.choice(list(CHANNELS))], random, random)
             excerpt = replace(excerpt, samples=(received * SPEECH_RMS / received.std()).astype(np.float32))
         yield excerpt
+
+
+def other_voices(speech: Speech, change: float) -> Iterator[Speech]:
+    """The telephone band played slower and faster by that share, which moves the pitch and the formants too."""
+    for speed in (1 - change, 1 + change) if change else ():
+        samples = Resampler(round(RATE * speed), RATE).push(speech.samples, last=True)
+        if frames := len(samples) // HOP:
+            yield Speech(samples[: frames * HOP], np.arange(frames) == 0)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pylid.corpora.excerpts import excerpts
+from pylid.corpora.excerpts import excerpts, other_voices
 from pylid.frontend.speech import HOP, SPEECH_RMS, Speech
 from tests.signals import babble
 
@@ -20,3 +20,12 @@ def test_every_second_excerpt_goes_by_telephone(frames):
     ]
     for each in excerpts(replace(speech, wide=speech.samples.repeat(2)), 2):
         assert (each.wide == each.samples.repeat(2)).all()
+
+
+def test_other_voices_move_the_pitch_with_the_pace():
+    speech = Speech(np.sin(2 * np.pi * 500 * np.arange(8000, dtype="f4") / 8000), np.zeros(100, bool))
+    made = list(other_voices(speech, 0.2))
+    assert [each.frames for each in made] == [125, 83]
+    hertz = [abs(np.fft.rfft(each.samples)).argmax() / each.seconds for each in made]
+    assert hertz == pytest.approx([400, 600], abs=1)
+    assert not list(other_voices(speech, 0)) and len(list(other_voices(speech.cut(0, 1), 0.2))) == 1
