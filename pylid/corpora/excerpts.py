@@ -1,4 +1,4 @@
-"""More training examples from the same speech: short excerpts, some over a simulated telephone channel; other voices."""
+"""More training examples from the same speech: other voices, and short excerpts, some over a simulated telephone."""
 
 import zlib
 from collections.abc import Iterator

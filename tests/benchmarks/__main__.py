@@ -7,20 +7,12 @@ time, for a machine that is busy with other work.
 """
 
 import argparse
-import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 from tests.benchmarks import features, gmms, identifying, recipe
-from tests.benchmarks.harness import PYTHON, ROOT, Table, run_once
-
-
-def final_model(args):
-    if not args.model:
-        options = ["--dir=final", "--corpus=corpus.tsv", "--pretrained=openai/whisper-base"]
-        subprocess.run([ROOT / "run.sh", *options], cwd=args.dir, check=True, stdout=sys.stderr)
-    return shlex.quote(str((args.model or args.dir / "final/exp/final.lid").resolve()))
+from tests.benchmarks.harness import PYTHON, Table, run_once
 
 
 def phones(table, args):
@@ -44,7 +36,7 @@ GROUPS = {
     "statistics": lambda table, args: gmms.statistics(table, args.dir),
     "scoring": lambda table, args: gmms.scoring(table, args.dir),
     "identify": lambda table, args: identifying.fast_identify(table, args.dir),
-    "pretrained": lambda table, args: identifying.final_identify(table, args.dir, final_model(args)),
+    "pretrained": lambda table, args: identifying.with_whisper(table, args.dir),
     "phones": phones,
     "limits": limits,
     "detector": detector,
@@ -55,9 +47,6 @@ GROUPS = {
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument(
-        "--model", type=Path, help="an open12 model with whisper-base; by default one is trained"
     )
     parser.add_argument("dir", type=lambda name: Path(name).resolve(), help="keeps the inputs between runs")
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(GROUPS)}; by default all")

@@ -34,10 +34,10 @@ def run(folder, work, *options):
     return run_once(f"{RUN} --dir {work} {shlex.join(options)}", folder, one_core=False)
 
 
-def train_open12(folder, *options):
+def train_open12(folder, *options, work="open12"):
     return run(
         folder,
-        "open12",
+        work,
         f"--corpus={Path(os.environ['PYLID_SHARED'], 'speech/open12.tsv').resolve()}",
         *options,
     )
