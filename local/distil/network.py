@@ -69,7 +69,7 @@ class Examples:
             behind, snr = conditions.coloured_noise(length, random), random.uniform(5, 28)
         elif draw < 0.55:
             talkers = (self.speech[number] for number in random.integers(len(self.speech), size=3))
-            behind = np.sum([np.resize(each, length) for each in talkers], axis=0, dtype=np.float32)
+            behind = np.array([np.resize(each, length) for each in talkers], np.float32).sum(axis=0)
             snr = random.uniform(10, 25)
         else:
             return conditions.through_a_codec(samples, random)

@@ -149,9 +149,12 @@ class Whisper:
 
     def __post_init__(self) -> None:
         width, (first, second) = self.width, self.convolutions
-        layers = [layer.merge for layer in (*self.layers, *(self.decoder.layers if self.decoder else ()))]
+        layers: list[EncoderLayer | DecoderLayer] = [
+            *self.layers,
+            *(self.decoder.layers if self.decoder else ()),
+        ]
         fits = first.shape == (TAPS * self.bands, width) and second.shape == (TAPS * width, width)
-        fits &= {layer.shape for layer in layers} == {(width, width)} and not width % HEAD_SIZE
+        fits &= {layer.merge.shape for layer in layers} == {(width, width)} and not width % HEAD_SIZE
         fits &= len({layer.feed_forward.widen.shape for layer in self.layers}) == 1
         if not (fits and len(self.positions) > TRAILING_TOKENS and self.padding_step > 0):
             raise ValueError("Whisper's layers do not fit each other")
@@ -185,7 +188,7 @@ class Whisper:
         spoken, whole = math.ceil(len(samples) / TOKEN_SAMPLES), len(self.positions)
         count = whole if self.padding_step == 1 else min(spoken + TRAILING_TOKENS, whole)
         tokens = self._convolve(log_mel(samples, self.bands, 2 * count))
-        passed = np.count_nonzero(self.sampled < count)
+        passed = int(np.count_nonzero(self.sampled < count))
         log_counts = np.log(np.repeat([1, self.padding_step], [count, len(self.sampled) - passed]))
         if self.silence:
             tokens += self.positions[:count]
