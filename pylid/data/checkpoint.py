@@ -64,7 +64,6 @@ def _shards(index: Path) -> list[Path]:
 def open_tensors(files: Sequence[Path]) -> tuple[Tensors, Architecture]:
     """A reader of the tensors, after their shapes and types are checked."""
     safetensors, places, shapes = _extra("safetensors"), {}, {}
-    _extra("ml_dtypes")  # gives NumPy its bfloat16
     path = files[0]
     try:
         for path in files:
@@ -75,6 +74,8 @@ def open_tensors(files: Sequence[Path]) -> tuple[Tensors, Architecture]:
                     name, header = key.removeprefix("model."), file.get_slice(key)
                     if header.get_dtype() not in FLOAT_TYPES:
                         raise ValueError(f"{name} holds {header.get_dtype()}")
+                    if header.get_dtype() == "BF16":
+                        _extra("ml_dtypes")  # gives NumPy that type
                     places[name], shapes[name] = (path, key), header.get_shape()
         architecture = architecture_of(shapes)
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
