@@ -42,10 +42,11 @@ def test_an_installed_package_lays_out_a_working_recipe(origin, tmp_path):
 
 def test_open12_meets_its_targets_and_identify_agrees(shared, pylid, tmp_path):
     corpus = shared / "speech/open12.tsv"
-    recipe(tmp_path, "--corpus", corpus, "--systems", "ml mmi")
+    recipe(tmp_path, "--corpus", corpus, "--systems", "ml mmi bn-linear bn-quadratic fusion", "--durations=")
     rows = results((tmp_path / "exp/results.tsv").read_text())
     mmi, ml = rows["mmi", "test", "all"], rows["ml", "test", "all"]
     assert mmi["error"] <= 48 and mmi["eer"] <= 20 and mmi["eer"] < ml["eer"]
+    assert rows["fusion", "test", "all"]["error"] < 17.9  # whisper-tiny's
     assert (
         results(pylid("evaluate", "--system=mmi", tmp_path / "exp/final.lid", corpus).stdout)[
             "mmi", "test", "all"
