@@ -46,4 +46,5 @@ for line in "${plan[@]}"; do
     *) die "$model: ${old##*/} cannot be adapted; train a model without it" ;;
   esac
 done
-run steps/score_and_export.sh "$(<exp/old/systems)" exp
+old_loss=$(<exp/old/cascade_loss)
+run steps/score_and_export.sh --cascade-loss "${old_loss:-$cascade_loss}" "$(<exp/old/systems)" exp

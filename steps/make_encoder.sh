@@ -9,7 +9,7 @@ settings=(pretrained bandwidth pretrained_layers pretrained_decoder) options=()
 read_step_arguments dir -- "$@"
 
 weights=()
-if [[ -d $pretrained ]]; then mapfile -t weights < <(find "$pretrained/" -maxdepth 1 -name 'model*.safetensors' | sort); fi
+if [[ -d $pretrained ]]; then mapfile -t weights < <(find "$pretrained/" -maxdepth 1 -name '*.safetensors*' | sort); fi
 begin_step "${weights[@]}" -- "$dir/final.mdl"
 # Not a job: a cluster's nodes are often cut off from the network.
 pylid make-encoder --bandwidth="$bandwidth" --layers="$pretrained_layers" --decoder="$pretrained_decoder" \

@@ -12,6 +12,7 @@ from pylid.backend.posteriors import log_posteriors
 class Cascade:
     first: Calibration  # of the quick systems
     threshold: float  # the least probability at which they answer
+    loss: float  # what that was allowed to add to the error rate
     share: float  # of dev's trials that they then answered
 
 
@@ -28,5 +29,6 @@ def fit_cascade(
     sureness, shares = quick.max(axis=1), weights / weights.sum()
     order = np.argsort(-sureness, kind="stable")
     refused = sureness[order][np.cumsum((shares * lacking)[order]) > loss]
-    threshold = float(np.nextafter(refused[0], np.inf)) if len(refused) else 0.0
-    return Cascade(first, threshold, float(shares[sureness >= threshold].sum()))
+    # Dev says nothing of answers that are less sure than all of its own.
+    threshold = float(np.nextafter(refused[0], np.inf) if len(refused) else sureness.min())
+    return Cascade(first, threshold, loss, float(shares[sureness >= threshold].sum()))

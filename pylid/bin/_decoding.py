@@ -18,7 +18,10 @@ def _priors(text: str) -> dict[str, float]:
 
 
 def _sureness(text: str) -> float | str:
-    return text if text == AUTO else bounded(float, 0, 1)(text)
+    try:
+        return AUTO if text.lower() == AUTO else bounded(float, 0, 1)(text)
+    except (ValueError, ArgumentTypeError):
+        raise ArgumentTypeError(f"expected `{AUTO}` or a probability from 0 to 1, not {text!r}") from None
 
 
 def add_decoding_options(parser: Parser, cascade: bool = True) -> None:

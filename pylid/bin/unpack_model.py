@@ -1,7 +1,7 @@
 """Write the parts of a model where the recipe keeps them, with a plan for adapting them.
 
 The front end goes to EXP/vad and EXP/<features>, and each scorer to EXP/old/<name>. In EXP/old, `systems`,
-`features` and `languages` list the model's. `plan` has a line a scorer: its method, its old and its new
+`features`, `languages` and `cascade_loss` are the model's. `plan` has a line a scorer: its method, its old and its new
 folder, its features and, for an ergodic system, the new folder of its Gaussians.
 
 Example:
@@ -70,4 +70,5 @@ def run(args: Namespace) -> None:
     write_lines(args.exp / "old/plan", plan)
     write_lines(args.exp / "old/systems", [" ".join(model.systems)])
     write_lines(args.exp / "old/features", [" ".join(model.frontend.extractors)])
+    write_lines(args.exp / "old/cascade_loss", [f"{100 * model.cascade.loss:g}"] if model.cascade else [])
     write_lines(args.exp / "old/languages", [",".join(model.languages)])

@@ -25,7 +25,7 @@ FLOAT_TYPES = "F16", "BF16", "F32", "F64"
 
 def find_weights(name: str) -> list[Path]:
     """The files of what a user named: a folder, a file in it, or a model on the hub, which is fetched."""
-    place = Path(name).expanduser()
+    place = Path(os.path.expanduser(name))  # noqa: PTH111  (never raises)
     folder = place.parent if place.name in (WEIGHTS, SHARD_INDEX) else place
     if files := _weights_in(folder):
         return files
@@ -72,7 +72,7 @@ def open_tensors(files: Sequence[Path]) -> tuple[Tensors, Architecture]:
             with safetensors.safe_open(path, "numpy") as file:
                 for key in file.keys():  # noqa: SIM118
                     name, header = key.removeprefix("model."), file.get_slice(key)
-                    if header.get_dtype() not in FLOAT_TYPES:
+                    if name.endswith((".weight", ".bias")) and header.get_dtype() not in FLOAT_TYPES:
                         raise ValueError(f"{name} holds {header.get_dtype()}")
                     if header.get_dtype() == "BF16":
                         _extra("ml_dtypes")  # gives NumPy that type

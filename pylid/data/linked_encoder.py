@@ -14,8 +14,10 @@ from pylid.nets.linear import Linear32
 from pylid.nets.whisper import Whisper
 from pylid.nets.whisper_padding import with_silence
 from pylid.nets.whisper_weights import build_whisper
+from pylid.progress import log
 
 FOLDER_VARIABLE = "PYLID_PRETRAINED"  # names one more folder in which a model looks for its weights
+WIDEST_CHECKED = 768  # whisper-small
 _loading = threading.Lock()
 
 
@@ -53,7 +55,13 @@ class Encoder:
 
 @functools.lru_cache(maxsize=2)
 def _load(checkpoint: Checkpoint) -> Whisper:
-    return with_silence(build_whisper(*open_tensors([_locate(checkpoint)]), Linear32))
+    tensors, architecture = open_tensors([_locate(checkpoint)])
+    if architecture.width > WIDEST_CHECKED:
+        log(
+            f"warning: the model runs {checkpoint.name} with a stand-in for the padding that was never checked for it, "
+            "and that misleads large-v3-turbo; train the model again"
+        )
+    return with_silence(build_whisper(tensors, architecture, Linear32))
 
 
 def _locate(checkpoint: Checkpoint) -> Path:

@@ -27,6 +27,8 @@ def architecture_of(shapes: Shapes) -> Architecture:
     width, bands, _ = shapes["encoder.conv1.weight"]
     hidden_width, _ = shapes["encoder.layers.0.fc1.weight"]
     languages = _rows(shapes, "decoder.embed_tokens") - OTHER_TOKENS
+    if bands not in (80, 128):
+        raise ValueError(f"it takes {bands} bands, not 80 or 128")
     if languages < FEWEST_LANGUAGES:
         raise ValueError("its vocabulary lacks the languages")
     if any(

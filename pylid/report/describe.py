@@ -53,7 +53,8 @@ def describe_model(model: Model) -> Iterator[str]:
     yield aligned([("system", "runs", "unknown below"), *rows]) + "\n"
     if cascade := model.cascade:
         quick = ", ".join(model.scorers_of(cascade.first))
-        yield f"With --cascade auto, {quick} answer at {cascade.threshold:.3f} or more: {cascade.share:.0%} of dev.\n"
+        yield f"With --cascade auto, {quick} answer at {cascade.threshold:.3f} or more."
+        yield f"That is {cascade.share:.0%} of dev, for at most {100 * cascade.loss:g} points more error.\n"
     yield from describe_value("front end", model.frontend)
 
 

@@ -24,7 +24,7 @@ def test_new_clips_lose_what_was_stated(loss):
     assert is_sure.mean() == pytest.approx(cascade.share, abs=0.03)
 
 
-def test_a_quick_system_that_is_as_good_always_answers():
+def test_a_quick_system_that_is_as_good_answers_when_as_sure_as_on_dev():
     _, quick, _ = calibrated_scores(100, 0)
     cascade = fit_cascade(None, quick, quick, np.ones(100), 0.0)
-    assert (cascade.threshold, cascade.share) == (0, pytest.approx(1))
+    assert (cascade.threshold, cascade.share) == pytest.approx((softmax(quick, axis=1).max(axis=1).min(), 1))

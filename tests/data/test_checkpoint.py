@@ -51,7 +51,7 @@ def test_a_folder_or_its_file_may_be_named(tmp_path):
 @pytest.mark.parametrize("dtype", [np.float32, ml_dtypes.bfloat16])
 def test_shards_in_other_types_give_the_same_tensors(tmp_path, pylid, dtype):
     weights = {name: tensor.astype(dtype) for name, tensor in write_checkpoint(tmp_path).items()}
-    write_shards(tmp_path / "shards", weights)
+    write_shards(tmp_path / "shards", weights | {"encoder.position_ids": np.arange(3)})
     read, _ = open_tensors(find_weights(str(tmp_path / "shards")))
     assert all(np.array_equal(read(name), tensor.astype(np.float32)) for name, tensor in weights.items())
     pylid("make-encoder", tmp_path / "shards", tmp_path / "final.mdl")
@@ -91,7 +91,7 @@ def test_offline_the_error_says_what_to_fetch(pylid, tmp_path):
     assert "fetch https://huggingface.co/some/model/resolve/main/model.safetensors into a folder" in error
 
 
-@pytest.mark.parametrize("name", ["", "whisper-base", "./absent", "/no/such", os.curdir])
+@pytest.mark.parametrize("name", ["", "whisper-base", "~nobody-at-all", "./absent", "/no/such", os.curdir])
 def test_other_names_are_refused(name):
     with pytest.raises(PylidError, match="is no folder with"):
         find_weights(name)
@@ -119,8 +119,6 @@ def test_every_axis_of_every_tensor_is_checked(tmp_path):
     for name, shape in shapes.items():
         axes = range("embed_" in name, len(shape))  # a table may have more rows
         changed = [(*shape[:axis], size, *shape[axis + 1 :]) for axis in axes for size in (0, 1, 101, 256)]
-        if name == "encoder.conv1.weight":  # which also tells the number of bands
-            changed = [each for each in changed if each[1] == shape[1]]
         for wrong in [*changed, (*shape, 1), shape[1:]]:
             with pytest.raises(ValueError):
                 architecture_of(shapes | {name: wrong})

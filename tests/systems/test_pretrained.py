@@ -92,7 +92,7 @@ def test_mismatches_are_refused():
 
 
 @pytest.mark.parametrize("bandwidth", ["telephone", pytest.param("wide", marks=pytest.mark.full)])
-def test_the_recipe_trains_it_and_identify_uses_it(tmp_path, bandwidth):
+def test_the_recipe_trains_it_and_identify_uses_it(tmp_path, bandwidth, pylid):
     vowels = {"front": [(300, 2200, 2900), (500, 1800, 2500)], "back": [(700, 1200, 2500), (450, 900, 2400)]}
     rows = ["path,language,speaker,split"]
     for language in vowels:
@@ -102,6 +102,7 @@ def test_the_recipe_trains_it_and_identify_uses_it(tmp_path, bandwidth):
     (tmp_path / "corpus.csv").write_text("\n".join(rows))
     write_checkpoint(tmp_path / "whisper")
     options = f"--corpus corpus.csv --systems bn-linear --pretrained whisper --bandwidth {bandwidth} --nj 2"
+    options += " --cascade-loss 0.25"
     subprocess.run([ROOT / "run.sh", *options.split()], cwd=tmp_path, check=True)
 
     shutil.rmtree(tmp_path / "whisper")  # the model is whole
@@ -122,3 +123,10 @@ def test_the_recipe_trains_it_and_identify_uses_it(tmp_path, bandwidth):
     again = "--init exp/pretrained/final.mdl --pretrained-excerpts 0 --nj 1 data/dev exp/encoder exp/adapted"
     subprocess.run([ROOT / "steps/train_pretrained.sh", *again.split()], cwd=tmp_path, check=True)
     assert store.load(tmp_path / "exp/adapted/final.mdl", PretrainedSystem).clips.tolist() == [11, 11]
+    if bandwidth == "wide":
+        pylid("adapt", tmp_path / "exp/final.lid", tmp_path / "corpus.csv", tmp_path / "adapted.lid")
+        adapted = package.load(tmp_path / "adapted.lid")
+        assert (adapted.identify(clips[0], system="pretrained").language, adapted.cascade.loss) == (
+            "front",
+            0.0025,
+        )
