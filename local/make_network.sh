@@ -47,8 +47,10 @@ for kind in music noise songs calls; do
 done
 
 echo "== Stage 1: the teacher's targets"
-"${distil[@]}" teacher -- "$teacher" "$work" # not a job: a cluster's nodes are often cut off from the network
-in_jobs teacher -- "$teacher" "$work"
+# Not a job: a cluster's nodes are often cut off from the network.
+[[ -f $work/teacher.mdl ]] || pylid make-encoder --bandwidth=wide -- "$teacher" "$work/teacher.mdl"
+"${distil[@]}" teacher -- "$work/teacher.mdl" "$work"
+in_jobs teacher -- "$work/teacher.mdl" "$work"
 
 echo "== Stage 2: the network"
 export OMP_NUM_THREADS=$threads MKL_NUM_THREADS=$threads

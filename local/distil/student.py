@@ -9,7 +9,9 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from distil.muon import Muon
 from pylid.files import atomic_write
+from pylid.native.machine import processor
 from pylid.nets.convnet import SPAN, STRIDE, ConvBlock, ConvNet
 from pylid.nets.linear import Linear8
 from pylid.progress import log
@@ -90,10 +92,12 @@ def train(
     It goes on from the checkpoint if there is one. A step's batch depends on its number alone.
     """
     torch.set_flush_denormal(True)
+    # Where the processor lacks it, PyTorch's bfloat16 is up to 70 times slower than float32.
+    precision = torch.autocast("cpu", torch.bfloat16, enabled=processor().has("avx512bf16"))
     named = dict(student.named_parameters())
     matrices = [named.pop(name) for name in list(named) if name.endswith(("widen.weight", "narrow.weight"))]
     optimisers = [
-        torch.optim.Muon(matrices, weight_decay=0.05, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
+        Muon(matrices, weight_decay=0.05),
         torch.optim.AdamW(named.values(), betas=(0.9, 0.98), weight_decay=0.01),
     ]
     parts: list[nn.Module | torch.optim.Optimizer] = [student, *optimisers]
@@ -104,7 +108,7 @@ def train(
             part.load_state_dict(state)
 
     def forward(mel: torch.Tensor, *wanted: torch.Tensor) -> torch.Tensor:
-        with torch.autocast("cpu", torch.bfloat16):
+        with precision:
             outputs = student(mel)
         return loss_of(outputs, *wanted)
 
@@ -116,7 +120,8 @@ def train(
         for optimiser in optimisers:
             share = min((step + 1) / WARM_UP_STEPS, 1, (steps - step) / (DECAY_SHARE * steps))
             optimiser.param_groups[0]["lr"] = rate * share
-            optimiser.step()
+            with precision:
+                optimiser.step()
             optimiser.zero_grad()
         losses.append(loss.item())
         if (step + 1) % SAVE_EVERY == 0 or step + 1 == steps:

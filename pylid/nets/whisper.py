@@ -31,6 +31,7 @@ np.empty(31 << 20, np.uint8)
 
 class EncoderOutput(NamedTuple):
     hidden: list[np.ndarray]  # (tokens of speech, hidden width) in each encoder layer that was asked for
+    layer_outputs: list[np.ndarray]  # (tokens of speech, width) of the same layers, normalised
     output: np.ndarray  # (tokens of speech, width): the encoder's, normalised
     state: np.ndarray  # (width,): the decoder's, normalised
     language_logits: np.ndarray  # these two are empty without a decoder
@@ -196,14 +197,15 @@ class Whisper:
             tokens = np.vstack(
                 [tokens + self.positions[:count], tokens[-2] + self.positions[self.sampled[passed:]]]
             )
-        silence, kept = self.silence or self._no_silence(), []
+        silence, kept, outputs = self.silence or self._no_silence(), [], []
         for number, (layer, others) in enumerate(zip(self.layers, silence.projections, strict=True), 1):
             _, hidden = layer(tokens, others[passed:], log_counts)
             if number in layers:
                 kept.append(hidden[:spoken])
+                outputs.append(layer_norm(tokens[:spoken]))
         output = np.vstack([layer_norm(tokens), silence.output[passed:]])
         decoded = self.decoder(output, log_counts) if self.decoder else np.zeros((2, 0), np.float32)
-        return EncoderOutput(kept, output[:spoken], *decoded)
+        return EncoderOutput(kept, outputs, output[:spoken], *decoded)
 
     def up_to(self, depth: int) -> "Whisper":
         """Without the decoder, and without the encoder's layers after that one."""

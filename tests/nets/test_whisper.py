@@ -71,6 +71,7 @@ def test_many_weights_below_one_level_still_count_in_eight_bits():
 
 
 def check_against(encoded, spoken, hiddens, output, state, logits):
+    assert np.array_equal(encoded.layer_outputs[1], encoded.output)
     assert_allclose(encoded.hidden, [hiddens[0][:spoken], hiddens[2][:spoken]], atol=2e-4)
     assert_allclose(encoded.output, standardise(output)[:spoken], atol=2e-4)
     assert_allclose(encoded.state, standardise(state), atol=2e-4)
