@@ -10,6 +10,8 @@ from hypothesis import settings
 from tests import toy
 
 os.environ.pop("OMP_NUM_THREADS", None)  # path.sh sets it, and `nproc` would give a test cluster one slot
+if int(os.environ.get("HF_HUB_ETAG_TIMEOUT", 0)) > 86400:  # over 24 days overflows in the hub's HTTP library
+    os.environ["HF_HUB_ETAG_TIMEOUT"] = "86400"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 

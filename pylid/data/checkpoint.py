@@ -39,9 +39,12 @@ def find_weights(name: str) -> list[Path]:
     remedy = f"check the name, or fetch {address(name, 'main')} into a folder and give that folder"
     try:
         return [download(name, WEIGHTS, "main", remedy)]
-    except PylidError:
-        index = download(name, SHARD_INDEX, "main", remedy)
-        return [download(name, shard.name, index.parent.name, remedy) for shard in _shards(index)]
+    except PylidError as first_error:
+        try:
+            index = download(name, SHARD_INDEX, "main", remedy)
+        except PylidError:
+            raise first_error from None
+    return [download(name, shard.name, index.parent.name, remedy) for shard in _shards(index)]
 
 
 def _weights_in(folder: Path) -> list[Path]:

@@ -119,3 +119,11 @@ def test_a_system_is_fused_only_if_it_gains_more_than_its_price(factor, kept):
     backends = fit_backends(raw, trials, LANGUAGES, {}, True, price)
     assert sorted(backends.calibrations[backends.best(price)].inputs) == kept
     assert backends.dev_bits["dear"] < backends.dev_bits["one"]
+
+
+def test_a_lucky_system_does_not_displace_the_fusion():
+    trials, labels, seconds = dev_set(100)
+    raw = {name: noisy_scores(labels, seconds, seed) for seed, name in enumerate(("one", "two"))}
+    fused, alone = (fit_backends(raw, trials, LANGUAGES, {}, fuse) for fuse in (True, False))
+    fused.dev_bits["two"] = alone.dev_bits["two"] = 0.0
+    assert (fused.best(), alone.best()) == ("fusion", "two")
