@@ -25,7 +25,12 @@ def _sureness(text: str) -> float | str:
 
 
 def add_decoding_options(parser: Parser, cascade: bool = True) -> None:
-    parser.option("--system", "", "one of the model's systems; by default the best on dev", metavar="NAME")
+    parser.option(
+        "--system",
+        "",
+        "one of the model's systems; by default its fusion, or else the best on dev",
+        metavar="NAME",
+    )
     parser.option("--languages", None, "choose among these only", metavar="de,en")
     parser.option("--priors", None, "relative weights; others have 1", metavar="de=3,en=1", type=_priors)
     parser.option("--unknown", False, "answer `unknown` when less sure than a threshold that was set on dev")

@@ -28,7 +28,10 @@ from pylid.report.results import RESULT_COLUMNS, percent, results_of
 def add_arguments(parser: Parser) -> None:
     add_cores_option(parser)
     parser.option(
-        "--system", "", "one of the model's systems, or `all`; by default the best on dev", metavar="NAME"
+        "--system",
+        "",
+        "one of the model's systems, or `all`; by default its fusion, or else the best on dev",
+        metavar="NAME",
     )
     parser.option("--split", "", "use this split of the corpus", choices=("train", "dev", "test", "all"))
     parser.add_argument("model", metavar="MODEL")

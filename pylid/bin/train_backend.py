@@ -88,4 +88,4 @@ def run(args: Namespace) -> None:
     fused = f"; fusion uses {', '.join(backends.calibrations[FUSION].inputs)}" if args.fusion else ""
     is_weak = backends.dev_bits[default] >= math.log2(len(languages))
     warning = "; warning: on held-out speakers it does no better than a guess; add speech" if is_weak else ""
-    log(f"{args.model}: the best system on dev is {default}{fused}{warning}")
+    log(f"{args.model}: the default system is {default}{fused}{warning}")

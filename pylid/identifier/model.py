@@ -42,7 +42,7 @@ class Model(ModelParts):
         encoding: of samples that are raw bytes: "s16", "f32" (both little-endian), "ulaw" or "alaw".
         channels: how many those bytes interleave.
         channel: the side of a call, from 0; by default the channels are mixed.
-        system: one of `systems`; by default the best on dev.
+        system: one of `systems`; by default its fusion, or else the best on dev.
         languages: choose among these only.
         priors: relative weights; a language that is left out has 1.
         unknown: answer "unknown" when less sure than a threshold that was set on dev.

@@ -28,7 +28,7 @@ class ModelParts:
     scorers: dict[str, System]
     networks: dict[str, Network]  # systems that decide from a scorer's output
     calibrations: dict[str, Calibration]  # one for each system that can be asked for
-    default: str  # the best of them on dev
+    default: str  # the fusion, or else the best of them on dev
     cascade: Cascade | None = None  # into the default, where the model has Whisper and quicker systems
 
     def __post_init__(self) -> None:

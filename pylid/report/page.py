@@ -115,7 +115,7 @@ def report_page(
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
         f"<title>pylid report</title><style>{STYLE}</style><h1>pylid report</h1>",
         f"<p>{escape(', '.join(results[0].languages))}. "
-        f"The default system is <b>{escape(default)}</b>, the best on dev. "
+        f"The default system is <b>{escape(default)}</b>. "
         "Brackets hold 95% intervals from a bootstrap over speakers.</p>",
     ]
     for name in sorted(files, key=lambda name: name == "dev"):
