@@ -9,7 +9,9 @@ Example:
 import argparse
 from pathlib import Path
 
-from faster_whisper import WhisperModel, decode_audio
+import soundfile
+import soxr
+from faster_whisper import WhisperModel
 
 
 def main():
@@ -29,7 +31,10 @@ def main():
         converter.convert(args.folder, quantization="int8", force=True)
     model = WhisperModel(args.folder, device="cpu", compute_type="int8", cpu_threads=1)
     for file in args.files:
-        probabilities = dict(model.detect_language(decode_audio(file))[2])
+        samples = soxr.resample(
+            *soundfile.read(file, dtype="float32"), 16000
+        )  # its own reader fails on new PyAV
+        probabilities = dict(model.detect_language(samples)[2])
         print(file, max(args.languages.split(","), key=probabilities.__getitem__), sep="\t")
 
 
