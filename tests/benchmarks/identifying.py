@@ -54,6 +54,8 @@ def fast_identify(table, folder):
     model, tiny = "open12/exp/final.lid", whisper("tiny", folder)
     peer, command = f"faster-whisper tiny ({error(tiny, folder)})", f"{PYLID} identify {model} test.list"
     from_python = f"{PYTHON} -c {shlex.quote(FROM_PYTHON)} {model} $(<test.list)"
+    for first in (f"{PYLID} identify", f"{AVX2} {PYLID} identify", f"{PYLID} identify --system=mmi"):
+        run_once(f"{first} {model} wav/0.wav", folder)  # compiling the kernels is not timed
     ours, narrow, python, mmi = race(
         folder, command, f"{AVX2} {command}", from_python, f"{command} --system=mmi"
     )
