@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from pylid.backend.metrics import NO_DECISION, decisions, reliability
 from pylid.rates import FRAMES_PER_SECOND
@@ -41,17 +42,16 @@ def render(figure: Figure, form: str) -> bytes:
 
 def det_curves(results: Sequence[Result]) -> Figure:
     figure, axes = _axes("DET curves, mean over languages", "false alarms (%)", "misses (%)")
-    for result, colour in zip(results, COLOURS, strict=False):
+    axes.set_prop_cycle(cycler(linestyle=["-", "--", "-."]) * cycler(color=COLOURS))
+    for result in results:
         if np.isfinite(misses := result.evaluation.mean_misses(DET_FALSE_ALARMS)).all():
-            axes.plot(
-                probit(DET_FALSE_ALARMS), probit(misses), label=result.system, color=colour, linewidth=1.2
-            )
+            axes.plot(probit(DET_FALSE_ALARMS), probit(misses), label=result.system, linewidth=1.2)
     ticks = probit(np.divide(DET_TICKS, 100))
     axes.plot(ticks, ticks, ":", color="0.6", label="equal error")
     axes.set_xticks(ticks, map(str, DET_TICKS))
     axes.set_yticks(ticks, map(str, DET_TICKS))
     axes.set(xlim=ticks[[0, -1]], ylim=ticks[[0, -1]])
-    axes.legend(fontsize=8, loc="best")
+    axes.legend(fontsize=6.5, loc="upper right", ncols=2)
     return figure
 
 
