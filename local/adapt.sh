@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Adapts every system of a model to a labelled sample, which may hold new languages, and writes
-# WORK/exp/final.lid. `pylid adapt` and `pylid add-language` run this in a scratch folder.
+# Adapts every system of a model to a labelled sample of all its languages and any new ones, writes WORK/exp/final.lid,
+# and says whether that is better. On such a sample `pylid adapt` and `pylid add-language` run this in a scratch folder.
 #
 # usage: local/adapt.sh --model MODEL --corpus PATH --dir WORK [OPTION...]
 #  e.g.: local/adapt.sh --model exp/final.lid --corpus my_calls.csv --dir calls --cmd utils/run_sge
@@ -48,3 +48,4 @@ for line in "${plan[@]}"; do
 done
 old_loss=$(<exp/old/cascade_loss)
 run steps/score_and_export.sh --cascade-loss "${old_loss:-$cascade_loss}" "$(<exp/old/systems)" exp
+pylid check-adapted "$model" data/dev exp

@@ -13,17 +13,26 @@ if TYPE_CHECKING:
     from pylid.identifier.timeline import Span
 
 __all__ = ["Identification", "Model", "PylidError", "Span", "Stream", "load"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 _HOMES = {"Identification": "identification", "Model": "model", "Span": "timeline", "Stream": "stream"}
 
 
 def load(path: str | os.PathLike[str]) -> "Model":
-    """Open a model that the recipe exported. Raises PylidError if the file is no such model."""
+    """Open a model that the recipe exported, or a Whisper checkpoint by its name or folder.
+
+    Raises PylidError if it is neither.
+    """
     from pylid.data import store
     from pylid.identifier.model import Model
 
     if not isinstance(path, str | os.PathLike):
         raise PylidError(f"the model is {path!r:.60}; give the path of its file")
+    if not os.path.isfile(path) or os.fspath(path).endswith((".safetensors", ".json")):  # noqa: PTH113
+        from pylid.data.checkpoint import is_checkpoint
+        from pylid.data.untrained import untrained_model
+
+        if is_checkpoint(path):
+            return untrained_model(os.fspath(path))
     return store.load(path, Model)
 
 

@@ -22,7 +22,7 @@ fi
 dir=$dir/cuts unused=() openings=false
 case ${data##*/} in
   train) durations='' ;;
-  dev) openings=true ;;
+  dev | dev.unknown) openings=true ;;
 esac
 begin_step "$data/vad.scp" data/train/utt2lang -- "$data/cuts/pieces"
 pylid make-cuts --durations="$durations" --openings="$openings" data/train "$data"

@@ -9,11 +9,12 @@ settings=(thrift cascade_loss) options=()
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments names exp -- "$@"
 
-mapfile -t sets < <(grep -vx train data/sets)
-data_dirs=()
+mapfile -t sets < <(grep -vxF -e train -e dev.unknown data/sets)
+data_dirs=() strangers=()
+if grep -qxF dev.unknown data/sets; then strangers=(data/dev.unknown); fi # out-of-set examples, which get no results
 for set in "${sets[@]}"; do data_dirs+=("data/$set"); done
 ask locate_systems "$names" "$exp" # sets folders, front_ends, scorer_options and backend_options
-for folder in "${folders[@]}"; do run steps/score.sh "$folder" "${data_dirs[@]}"; done
+for folder in "${folders[@]}"; do run steps/score.sh "$folder" "${data_dirs[@]}" "${strangers[@]}"; done
 
 # Adds a set's trials and raw scores to `inputs`, and its calibrated scores to `outputs`.
 add_set() {
@@ -27,8 +28,12 @@ dir=$exp/backend options=(names)
 inputs=("${front_ends[@]}") outputs=("$exp/final.lid")
 for folder in "${folders[@]}"; do inputs+=("$folder/final.mdl"); done
 add_set dev
+for data in "${strangers[@]}"; do
+  inputs+=("$data/vad.scp" "$data/cuts/pieces")
+  for folder in "${folders[@]}"; do inputs+=("$folder/scores/dev.unknown/scores.ark"); done
+done
 if step_is_stale "${inputs[@]}" -- "${outputs[@]}"; then
-  run_one fit train-backend --thrift="$thrift" --cascade-loss="$cascade_loss" \
+  run_one fit train-backend --thrift="$thrift" --cascade-loss="$cascade_loss" --unknown="${strangers[*]}" \
     "${scorer_options[@]}" "${backend_options[@]}" data/dev exp "$dir/dev" "$exp/final.lid"
   forget_step "$exp/report" # its figures are another model's now
   end_step

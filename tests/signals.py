@@ -1,10 +1,11 @@
 """Synthetic sounds at 8 kHz."""
 
 import numpy as np
-from scipy.signal import butter, lfilter
+from scipy.signal import butter, lfilter, sosfilt
 
 from pylid.frontend.endpoint import detect_speech
 from pylid.frontend.speech import select_speech
+from pylid.io.audio import gsm_round_trip
 
 RATE = 8000
 KEYS = [(low, high) for low in (697, 770, 852, 941) for high in (1209, 1336, 1477)]
@@ -78,3 +79,13 @@ NOT_SPEECH = {
     "hold melody": cadence([tone((hertz,), 0.25) for hertz in (523, 659, 784, 1047, 784, 659) * 2], 0),
     "hold chords": cadence([tone((hertz, 1.5 * hertz), 0.3) for hertz in (392, 440, 494, 523) * 2], 0),
 }
+
+
+def own_channel(samples):
+    """One poor line that no training simulates: a narrow band, an echo, hum, hiss and GSM."""
+    heard = sosfilt(butter(2, [500, 2600], "band", fs=RATE, output="sos"), samples)
+    heard += 0.5 * np.r_[np.zeros(400), heard][: len(heard)]
+    times = np.arange(len(heard)) / RATE
+    hum = sum(np.sin(2 * np.pi * hertz * times) for hertz in (200, 400, 600))
+    heard += 0.1 * heard.std() * (np.random.default_rng(len(heard)).standard_normal(len(heard)) + hum)
+    return gsm_round_trip((0.7 * heard / np.abs(heard).max()).astype(np.float32))

@@ -18,7 +18,7 @@ ROWS = [
     {"nets", "hmm", "backend"},
     {"gmm"},
     {"io", "native", "jobs"},
-    {"additive", "arrays", "files", "hashing", "options", "progress", "rates"},
+    {"additive", "answers", "arrays", "files", "hashing", "options", "progress", "rates"},
     {"errors"},
 ]
 MATHEMATICS = ("systems", "frontend", "nets", "hmm", "backend", "gmm")

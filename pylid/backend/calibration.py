@@ -7,19 +7,19 @@ makes an answer less sure, and a system that adds nothing gets zero.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from pylid.arrays import check_shapes
-from pylid.backend.metrics import Detector, balanced_weights
-from pylid.backend.posteriors import log_posteriors, top_probabilities
+from pylid.backend.durations import HALF_WAY_SECONDS, duration_terms
+from pylid.backend.metrics import balanced_weights
+from pylid.backend.posteriors import log_posteriors
+from pylid.backend.unknown import UnknownDetector
 
-HALF_WAY_SECONDS = (0.5, 4.0, 30.0)  # where each term has half of its final value
 # The precisions of Gaussian priors, against a clip's worth of evidence each.
 WEIGHT_PENALTY = 0.02
 BIAS_PENALTY = 3.0
-REFUSED_OF_TWO = 0.1  # the share of dev that a model of two languages calls unknown
 MAX_FITTED = 8000  # trials; more make a few dozen parameters no surer
 MIN_GAIN = 1.5  # nats over all dev clips: what a system must save to be worth running
 
@@ -37,7 +37,10 @@ class Calibration:
     weights: np.ndarray  # (subscores, terms)
     bias: np.ndarray  # (languages,)
     longest: float  # seconds; dev says nothing about how sure to be beyond
-    unknown_below: float = 0.0  # the probability under which an answer may be called unknown
+    unknown_below: float = (
+        0.0  # without a detector, the probability under which an answer may be called unknown
+    )
+    unknown: UnknownDetector | None = None
 
     def __post_init__(self) -> None:
         check_shapes(self, weights=("subscores", len(HALF_WAY_SECONDS)), bias=("languages",))
@@ -70,10 +73,6 @@ class DevTrials:
         return rows, DevTrials(labels, self.seconds[rows], weights, self.folds[rows])
 
 
-def duration_terms(seconds: np.ndarray) -> np.ndarray:
-    return seconds[:, None] / (seconds[:, None] + HALF_WAY_SECONDS)
-
-
 def _subscores(scores: Mapping[str, np.ndarray], inputs: Sequence[str]) -> np.ndarray:
     subscores = np.concatenate([scores[name] for name in inputs], axis=1, dtype=float)
     return subscores - subscores.mean(axis=2, keepdims=True)
@@ -86,7 +85,7 @@ def smoothed_targets(trials: DevTrials, languages: int) -> np.ndarray:
 
 
 def _regress(
-    scores: Mapping[str, np.ndarray], inputs: Sequence[str], trials: DevTrials
+    scores: Mapping[str, np.ndarray], inputs: Sequence[str], trials: DevTrials, biased: bool
 ) -> tuple[Calibration, float]:
     from scipy.optimize import minimize
 
@@ -107,7 +106,7 @@ def _regress(
         gradient = np.r_[((subscores @ errors[..., None])[..., 0].T @ terms).ravel(), errors.sum(axis=0)]
         return penalties @ parameters**2 / 2 - np.vdot(targets, logs), gradient + penalties * parameters
 
-    bounds = [(0, None)] * count + [(None, None)] * languages
+    bounds = [(0, None)] * count + [(None, None) if biased else (0, 0)] * languages
     fit = minimize(
         loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-10}
     )
@@ -116,18 +115,22 @@ def _regress(
 
 
 def fit_calibration(
-    scores: Mapping[str, np.ndarray], dev: DevTrials, price: Price = free, without_fold: int | None = None
+    scores: Mapping[str, np.ndarray],
+    dev: DevTrials,
+    price: Price = free,
+    without_fold: int | None = None,
+    biased: bool = True,
 ) -> Calibration:
     """Fit on all the systems, then drop them one by one while what they gain is not worth their price."""
     rows, trials = dev.sample(without_fold)
     scores = {name: each[rows] for name, each in scores.items()}
-    best, loss = _regress(scores, list(scores), trials)
+    best, loss = _regress(scores, list(scores), trials, biased)
     while len(best.inputs) > 1:
         owners = np.repeat(best.inputs, [scores[name].shape[1] for name in best.inputs])
         idle = [name for name in best.inputs if not best.weights[owners == name].any()]
         candidates = idle[:1] or best.inputs  # one with no weight can go without trying the others
         options = [[other for other in best.inputs if other != name] for name in candidates]
-        fits = [_regress(scores, inputs, trials) for inputs in options]
+        fits = [_regress(scores, inputs, trials, biased) for inputs in options]
         smaller, its_loss = min(fits, key=lambda fit: fit[1] * price(fit[0].inputs))
         if its_loss * price(smaller.inputs) > (loss + MIN_GAIN) * price(best.inputs):
             break
@@ -144,22 +147,3 @@ def cross_validate(scores: Mapping[str, np.ndarray], trials: DevTrials, price: P
         held_out = {name: scores[name][rows] for name in calibration.inputs}
         out[rows] = calibration.apply(held_out, trials.seconds[rows])
     return out
-
-
-def with_unknown_threshold(
-    calibration: Calibration, log_likelihoods: np.ndarray, trials: DevTrials
-) -> Calibration:
-    """Set the threshold where as many dev trials are wrongly refused as out-of-set ones are wrongly named.
-
-    Dev has no out-of-set trials, so each trial also plays one: its own language is struck from the model.
-    """
-    own = np.eye(log_likelihoods.shape[1], dtype=bool)[trials.labels]
-    known = top_probabilities(log_likelihoods)
-    out_of_set = top_probabilities(np.where(own, -np.inf, log_likelihoods))
-    is_known = np.repeat([True, False], len(known))
-    weights = trials.weights
-    refused = Detector(np.r_[known, out_of_set], is_known).eer(np.r_[weights, weights])
-    # With two languages an out-of-set trial has no rival, and always looks certain.
-    share = refused if log_likelihoods.shape[1] > 2 else REFUSED_OF_TWO
-    threshold = np.quantile(known, min(share, 0.5), weights=weights, method="inverted_cdf")
-    return replace(calibration, unknown_below=float(threshold))

@@ -1,6 +1,7 @@
 """A linear classifier of long vectors from few examples: a Gaussian a language, one shrunk covariance."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,6 +37,9 @@ class LinearClassifier:
     def score(self, vector: np.ndarray) -> np.ndarray:
         """Each language's log-likelihood, up to a constant."""
         return self.weights @ vector.astype(float) + self.bias
+
+    def keeping(self, places: Sequence[int]) -> "LinearClassifier":
+        return replace(self, weights=self.weights[places], bias=self.bias[places], means=self.means[places])
 
     def covariance(self) -> np.ndarray:
         factors = self.factors.astype(float)

@@ -39,6 +39,9 @@ class Ridge:
             part /= np.sqrt(len(self.widths) * (part @ part) + 1e-12)
         return self._weights @ centred + self.bias
 
+    def keeping(self, places: Sequence[int]) -> "Ridge":
+        return replace(self, weights=self.weights[places], bias=self.bias[places])
+
     def for_languages(self, places: Sequence[int], languages: int) -> "Ridge":
         """Its languages at those places among more, of which it knows nothing."""
         weights, bias = np.zeros((languages, len(self.centre)), np.float16), np.zeros(languages)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,18 +13,19 @@ from pylid.backend.calibration import (
     cross_validate,
     fit_calibration,
     free,
-    with_unknown_threshold,
 )
 from pylid.backend.cascade import Cascade, fit_cascade
 from pylid.backend.metrics import balanced_weights
 from pylid.backend.network import Network, fit_network
-from pylid.backend.posteriors import log_posteriors
+from pylid.backend.posteriors import log_posteriors, top_probabilities
 from pylid.backend.trials import Trial
+from pylid.backend.unknown import Heard, fit_unknown
 from pylid.errors import PylidError
 from pylid.hashing import stable_hash
 
 FOLDS = 5
 FUSION = "fusion"
+REFUSED_OF_TWO = 0.1  # the share of dev that is called unknown when there is nothing to tell it by
 LEAST_GAIN = 0.01  # the share of a guess's cross-entropy that a system must save to have learnt anything
 
 
@@ -44,7 +45,7 @@ class Backends:
         )
 
 
-def speaker_folds(trials: Sequence[Trial]) -> np.ndarray:
+def speaker_folds(trials: Sequence[Trial], count: int = FOLDS) -> np.ndarray:
     """Deal each language's speakers round the folds. A lone speaker's clips are dealt in their place."""
     speakers = defaultdict(set)
     for trial in trials:
@@ -56,7 +57,7 @@ def speaker_folds(trials: Sequence[Trial]) -> np.ndarray:
 
     folds: dict[str, int] = {}
     for trial in sorted(trials, key=lambda trial: (trial.language, stable_hash(unit(trial)))):
-        folds.setdefault(unit(trial), len(folds) % FOLDS)
+        folds.setdefault(unit(trial), len(folds) % count)
     return np.array([folds[unit(trial)] for trial in trials])
 
 
@@ -118,20 +119,33 @@ def cascade_into(
     languages: Sequence[str],
     price: Price,
     loss: float,
-) -> Cascade:
-    """From the slow system's held-out dev scores, and the raw scores of the quick ones, which are fused."""
+) -> tuple[Cascade, np.ndarray]:
+    """From the slow system's held-out dev scores, and the raw scores of the quick ones, which are fused.
+
+    Also gives that fusion's held-out scores, for the trials with speech.
+    """
     spoken = np.array([trial.frames > 0 for trial in trials])
     dev = describe_dev([trial for trial in trials if trial.frames], languages)
     first, held_out = _calibrate({name: each[spoken] for name, each in raw.items()}, dev, price)
-    return fit_cascade(first, held_out, slow[spoken], dev.weights, loss)
+    return fit_cascade(first, held_out, slow[spoken], dev.weights, loss), held_out
 
 
 def _calibrate(
     inputs: Mapping[str, np.ndarray], dev: DevTrials, price: Price
 ) -> tuple[Calibration, np.ndarray]:
     """A calibration on all of dev, and dev's scores out of fold."""
-    held_out = cross_validate(inputs, dev, price)
-    return with_unknown_threshold(fit_calibration(inputs, dev, price), held_out, dev), held_out
+    return fit_calibration(inputs, dev, price), cross_validate(inputs, dev, price)
+
+
+def with_unknown(
+    calibration: Calibration, heard: Heard, dev: DevTrials, strangers: Heard | None = None, clips: int = 0
+) -> Calibration:
+    """From dev's scores out of fold, and from any out-of-set trials, which come from that many clips."""
+    if heard.evidence or len(calibration.bias) > 2:
+        return replace(calibration, unknown=fit_unknown(heard, dev.labels, dev.weights, strangers, clips))
+    sureness = top_probabilities(heard.log_likelihoods)
+    threshold = np.quantile(sureness, REFUSED_OF_TWO, weights=dev.weights, method="inverted_cdf")
+    return replace(calibration, unknown_below=float(threshold))
 
 
 def _bits(log_likelihoods: np.ndarray, dev: DevTrials) -> float:

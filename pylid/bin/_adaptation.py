@@ -1,53 +1,121 @@
-"""`pylid adapt` and `pylid add-language`: check the sample, then run local/adapt.sh in a scratch folder."""
+"""`pylid adapt` and `pylid add-language`: check the sample, choose the way that it allows, and write the model."""
 
 import tempfile
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 import pylid
+from pylid.answers import UNKNOWN
+from pylid.bin._growing import grown_model
 from pylid.bin._workers import add_cores_option, run_script
+from pylid.corpora.clips import Clip
 from pylid.corpora.labels import spell_labels
 from pylid.corpora.reading import read_corpus
+from pylid.data import store
 from pylid.errors import PylidError
 from pylid.experiment.recipe_files import lay_out
 from pylid.files import atomic_write
+from pylid.identifier.identification import spelt
+from pylid.identifier.model import Model
+from pylid.identifier.reshaping import cut_down, growing_scorers
 from pylid.options import Parser
 from pylid.progress import log
+from pylid.systems.table import UNTRAINED
 
 
-def add_arguments(parser: Parser) -> None:
+def add_arguments(parser: Parser, adding: bool) -> None:
     add_cores_option(parser)
     parser.option("--skip-unreadable", False, "go on without the clips that cannot be read")
-    for name in ("model", "corpus", "new_model"):
-        parser.add_argument(name, metavar=name.upper(), type=Path)
-
-
-def check_languages(args: Namespace, adding: bool) -> None:
-    known = pylid.load(args.model).languages
-    labels = [clip.language for clip in read_corpus(args.corpus) if clip.split != "test"]
-    present = set(spell_labels(labels, known).values())
-    if missing := ", ".join(name for name in known if name not in present):
-        raise PylidError(
-            f"{args.corpus}: has no {missing}; give a few minutes of every language of the model"
-        )
-    new = ", ".join(sorted(present.difference(known)))
-    if new and not adding:
-        raise PylidError(f"{args.corpus}: the model has no {new}; use `pylid add-language`, or leave it out")
-    if adding and not new:
-        raise PylidError(f"{args.corpus}: has no language that the model lacks; use `pylid adapt`")
+    parser.set_defaults(keep=None)
+    if adding:
+        parser.option("--keep", None, "of the model's own languages, only these stay", metavar="de,en")
+    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument("corpus", metavar="CORPUS", type=Path, nargs="?" if adding else None)
+    parser.add_argument("new_model", metavar="NEW_MODEL", type=Path)
 
 
 def adapt(args: Namespace, adding: bool) -> None:
-    check_languages(args, adding)
-    if args.new_model.exists() and args.new_model.samefile(args.model):
+    model = pylid.load(args.model)
+    kept = (
+        {*model.languages}
+        if args.keep is None
+        else {spelt(name, model.languages) for name in args.keep.split(",")}
+    )
+    clips = _sample_of(args, model, kept, adding)
+    if args.new_model.exists() and Path(args.model).exists() and args.new_model.samefile(args.model):
         raise PylidError(f"{args.new_model}: is the model that it starts from; give the new one another name")
     if args.new_model.exists():
-        pylid.load(args.new_model)  # only a model may be overwritten
-    # A job that is being killed may still write in the folder.
-    folder = tempfile.TemporaryDirectory(prefix="pylid-", ignore_cleanup_errors=True)
+        store.load(args.new_model, Model)  # only a model may be overwritten
     # Opened first, so that a place that cannot be written fails before the work and not after it.
-    with folder as scratch, atomic_write(args.new_model) as file:
+    with atomic_write(args.new_model) as file:
+        changed, table = _changed(model, kept, clips, args)
+        store.write(file, changed)
+    if gone := [name for name in model.systems if name not in changed.systems]:
+        log(
+            f"Left out, since they need audio of every language: {', '.join(gone)}. The default is {changed.default}."
+        )
+    if model.cascade and not changed.cascade:
+        log("Left out with them: `--cascade auto`.")
+    log(f"Wrote {args.new_model}, with {len(changed.languages)} languages")
+    if table:
+        log(table)
+
+
+def _sample_of(args: Namespace, model: Model, kept: set[str], adding: bool) -> list[Clip]:
+    """The corpus's clips other than its test split, with their languages as the model spells them."""
+    if not args.corpus and args.keep is None:
+        raise PylidError("give a CORPUS with the new languages, or --keep with the languages to cut down to")
+    clips = [clip for clip in read_corpus(args.corpus) if clip.split != "test"] if args.corpus else []
+    spelling = spell_labels((clip.language for clip in clips), model.languages)
+    present = {*spelling.values()} - {UNKNOWN}
+    new = ", ".join(sorted(present.difference(model.languages)))
+    if args.corpus and not present:
+        raise PylidError(
+            f"{args.corpus}: has no labelled clip outside its test split; give some to learn from"
+        )
+    if new and not adding:
+        raise PylidError(f"{args.corpus}: the model has no {new}; use `pylid add-language`, or leave it out")
+    if args.corpus and adding and not new:
+        raise PylidError(f"{args.corpus}: has no language that the model lacks; use `pylid adapt`")
+    if cut := ", ".join(sorted(present.intersection(model.languages) - kept)):
+        raise PylidError(f"{args.corpus}: has {cut}, which --keep cuts; add it there, or leave its clips out")
+    if len(kept | present) < 2:
+        raise PylidError("--keep leaves one language; a model needs two or more")
+    if clips and not growing_scorers(model) and (missing := ", ".join(sorted(kept - present))):
+        raise PylidError(
+            f"{args.corpus}: has no {missing}, and all the systems of {args.model} need a few minutes of every "
+            "language; give those, or train a model with bn-linear"
+        )
+    return [replace(clip, language=spelling[clip.language]) for clip in clips]
+
+
+def _changed(model: Model, kept: set[str], clips: list[Clip], args: Namespace) -> tuple[Model, str]:
+    """The new model, and a table of its errors if that is still to be shown."""
+    present, is_cut = {clip.language for clip in clips} - {UNKNOWN}, len(kept) < len(model.languages)
+    if not clips:
+        return cut_down(model, sorted(kept)), ""
+    if kept <= present and UNTRAINED.name not in model.scorers:
+        trained, is_better = _by_the_recipe(cut_down(model, sorted(kept)) if is_cut else model, args)
+        if is_better or present - kept:
+            return trained, ""
+        if not growing_scorers(model):
+            log("The new model is the old one, unchanged.")
+            return model, ""
+        log("Trying a smaller change, which keeps the old calibration.")
+    if strangers := sum(clip.language == UNKNOWN for clip in clips):
+        log(f"note: the {strangers} clips labelled `{UNKNOWN}` are not used for this")
+    # It is cut last, since the languages that go still show how far apart languages lie.
+    changed, table = grown_model(model, [clip for clip in clips if clip.language != UNKNOWN], args)
+    return cut_down(changed, sorted(kept | present)) if is_cut else changed, table
+
+
+def _by_the_recipe(model: Model, args: Namespace) -> tuple[Model, bool]:
+    """local/adapt.sh's model, from a scratch folder, and whether it is better on the old languages."""
+    # A job that is being killed may still write in the folder.
+    with tempfile.TemporaryDirectory(prefix="pylid-", ignore_cleanup_errors=True) as scratch:
         lay_out(Path(scratch))
+        store.save(f"{scratch}/old.lid", model)
         command = [
             "bash",
             f"{scratch}/local/adapt.sh",
@@ -55,9 +123,8 @@ def adapt(args: Namespace, adding: bool) -> None:
             f"--skip-unreadable={args.skip_unreadable}",
             f"--dir={scratch}",
             f"--corpus={args.corpus}",
-            f"--model={args.model}",
+            f"--model={scratch}/old.lid",
         ]
         if run_script(command):
             raise PylidError(f"{args.new_model} was not written; the cause is above")
-        file.write(Path(scratch, "exp/final.lid").read_bytes())
-    log(f"Wrote {args.new_model}")
+        return pylid.load(f"{scratch}/exp/final.lid"), Path(scratch, "exp/verdict").read_text() == "better\n"

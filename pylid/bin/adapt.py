@@ -1,7 +1,7 @@
 """Adapt a model to a new channel, from a small sample with language labels and no transcripts.
 
-CORPUS is anything that run.sh takes, with a few minutes of every language of the model. A third of its
-speakers set the new calibration; a test split, if it names one, is only measured.
+CORPUS is anything that run.sh takes, with any of the model's languages; a test split is not learnt from. The change is
+checked on held-out speakers, and kept only if it helps. It ends with each language's error before and after.
 
 Example:
   pylid adapt exp/final.lid my_calls.csv calls.lid
@@ -10,8 +10,11 @@ Example:
 from argparse import Namespace
 
 from pylid.bin import _adaptation
+from pylid.options import Parser
 
-add_arguments = _adaptation.add_arguments
+
+def add_arguments(parser: Parser) -> None:
+    _adaptation.add_arguments(parser, adding=False)
 
 
 def run(args: Namespace) -> None:

@@ -68,13 +68,13 @@ def run(args: Namespace) -> int:
             clips += find_audio(argument)
         except (PylidError, OSError) as error:
             report(error)
-    ranks = range(2, min(args.top, len(decoder.decider.languages)) + 1)
+    ranks = range(2, min(args.top, len(decoder.decider.answers)) + 1)
     runners_up = [f"{column}_{rank}" for rank in ranks for column in ("language", "probability")]
     sources = [source for _, source in clips]
     has_sides = args.channel == "each" or (args.channel is None and any(each.channel for each in sources))
     places = ["channel"] * has_sides + ["start", "end"] * any(each.is_segment for each in sources)
     writer = AnswerWriter(args.format, ["file", "language", "probability", *runners_up, *places])
-    results = for_each(read, answer, sources, args.nj, lambda: decoder.answer(any_speech(decoder)))
+    results = for_each(read, answer, sources, args.nj, lambda: decoder.answer(any_speech(decoder.model)))
     for result, (name, source) in zip(results, progress(clips, "clips", len(clips)), strict=True):
         if isinstance(result, PylidError):
             report(result)

@@ -1,4 +1,4 @@
-"""Fit networks, calibration and fusion on dev, and export every system as one model.
+"""Fit networks, calibration, fusion and `unknown` on dev, and export every system as one model.
 
 A scorer's FOLDER holds final.mdl and scores/dev/scores.ark; the front end of its features is
 EXP/<features>/final.mdl, and the end-pointer EXP/vad/final.mdl. OUT receives each system's dev scores,
@@ -13,8 +13,11 @@ from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from pylid.backend.calibration import Price
 from pylid.backend.training import FUSION, cascade_into, fit_backends
+from pylid.bin._unknown import Strangers, with_detectors
 from pylid.data import store
 from pylid.data.featuredir import FeatureDir
 from pylid.data.scores import read_scores, write_scores
@@ -31,6 +34,7 @@ def add_arguments(parser: Parser) -> None:
     repeated = {"action": "append", "type": assignment}
     parser.option("--scorer", None, "a trained system", metavar="NAME=FOLDER", required=True, **repeated)
     parser.option("--network", None, "a decision network on a scorer", metavar="NAME=SCORER", **repeated)
+    parser.option("--unknown", "", "out-of-set examples, scored as dev is", metavar="DATA")
     parser.option("--fusion", False, "add the system `fusion`")
     parser.option(
         "--thrift", 0.1, "the power of the time by which a loss is multiplied", type=bounded(float, 0, 1)
@@ -57,12 +61,19 @@ def price_of(scorers: Mapping[str, System], networks: Mapping[str, str], thrift:
     return price
 
 
+def raw_scores(scorers: Sequence[tuple[str, str]], data: FeatureDir, name: str) -> dict[str, np.ndarray]:
+    trials = data.trials
+    return {
+        scorer: read_scores(Path(folder, "scores", name, "scores.ark"), trials) for scorer, folder in scorers
+    }
+
+
 def run(args: Namespace) -> None:
-    trials = FeatureDir(args.dev).trials
+    dev = FeatureDir(args.dev)
+    trials, raw = dev.trials, raw_scores(args.scorer, dev, "dev")
     scorers = {
         name: store.load_with(Path(folder, "final.mdl"), "score", "a system") for name, folder in args.scorer
     }
-    raw = {name: read_scores(Path(folder, "scores/dev/scores.ark"), trials) for name, folder in args.scorer}
     languages = next(iter(scorers.values())).languages
     networks = dict(args.network or ())
     price = price_of(scorers, networks, args.thrift)
@@ -76,15 +87,26 @@ def run(args: Namespace) -> None:
     for name, scores in backends.dev_scores.items():
         write_scores(args.out / f"{name}.ark", trials, scores)
     quick = {name: each for name, each in scorers.items() if CHECKPOINT_FEATURES not in each.feature_names}
+    spoken = [trial.frames > 0 for trial in trials]
+    held_out: dict[str | None, np.ndarray] = {
+        name: each[spoken] for name, each in backends.dev_scores.items()
+    }
     cascade = None
     if 0 < len(quick) < len(scorers):
         slow, quick_raw = backends.dev_scores[default], {name: raw[name] for name in quick}
         quick_price = price_of(quick, {}, args.thrift)
-        cascade = cascade_into(slow, quick_raw, trials, languages, quick_price, args.cascade_loss / 100)
-    store.save(
-        args.model,
-        Model(languages, frontend, scorers, backends.networks, backends.calibrations, default, cascade),
+        cascade, held_out[None] = cascade_into(
+            slow, quick_raw, trials, languages, quick_price, args.cascade_loss / 100
+        )
+    model = Model(languages, frontend, scorers, backends.networks, backends.calibrations, default, cascade)
+    others = FeatureDir(args.unknown) if args.unknown else None
+    has_speech = others and any(clip.frames for clip in others.clips)
+    strangers = (
+        Strangers(others, raw_scores(args.scorer, others, others.path.name))
+        if others and has_speech
+        else None
     )
+    store.save(args.model, with_detectors(model, dev, held_out, strangers))
     fused = f"; fusion uses {', '.join(backends.calibrations[FUSION].inputs)}" if args.fusion else ""
     is_weak = backends.dev_bits[default] >= math.log2(len(languages))
     warning = "; warning: on held-out speakers it does no better than a guess; add speech" if is_weak else ""

@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from pylid.answers import UNKNOWN
 from pylid.corpora import leaks
 from pylid.corpora.entries import Entry, group_by
+from pylid.corpora.labels import UNKNOWN_SET
 from pylid.errors import PylidError
 
 EXAMPLES = 3
@@ -35,6 +37,11 @@ def _where(entry: Entry) -> str:
     return entry.split or "the corpus"
 
 
+def _of_languages(entries: list[Entry]) -> list[Entry]:
+    """Without the out-of-set examples, whose speakers may speak the model's languages too."""
+    return [entry for entry in entries if entry.split != UNKNOWN_SET]
+
+
 def check_audio_apart(entries: list[Entry]) -> None:
     """Stop if two splits share audio."""
     overlapping = ((a, b) for a, b in leaks.overlaps(entries) if _role(a) != _role(b))
@@ -45,7 +52,7 @@ def check_audio_apart(entries: list[Entry]) -> None:
 
 def check_speakers_apart(entries: list[Entry]) -> None:
     """Stop if the splits that were given share a speaker."""
-    if pairs := _clashes(group_by(entries, lambda entry: entry.speaker).values()):
+    if pairs := _clashes(group_by(_of_languages(entries), lambda entry: entry.speaker).values()):
         shown = (
             f"{a.clip.speaker or 'the one of ' + a.clip.source.name} ({_where(a)} and {_where(b)})"
             for a, b in pairs
@@ -58,7 +65,7 @@ def check_speakers_apart(entries: list[Entry]) -> None:
 
 def check_amounts(entries: list[Entry], known_languages: list[str], min_train_seconds: float) -> None:
     """Stop unless there are two languages, each with enough for training and for dev."""
-    fitted = group_by((entry for entry in entries if not entry.is_tested), lambda entry: entry.language)
+    fitted = group_by((e for e in _of_languages(entries) if not e.is_tested), lambda entry: entry.language)
     if not fitted or len({*fitted, *known_languages}) < 2:
         raise PylidError(
             f"the corpus has {_some(fitted) or 'no language'} to train on; give at least two languages"
@@ -70,7 +77,7 @@ def check_amounts(entries: list[Entry], known_languages: list[str], min_train_se
     if scarce := [f"{name} ({time:.1f} s)" for name, time in seconds.items() if time < min_train_seconds]:
         raise PylidError(
             f"too little audio to train on in {_some(scarce)}; give each language at least "
-            f"{min_train_seconds:g} s in train, or correct or remove its label"
+            f"{min_train_seconds:g} s in train, correct its label, or label it `{UNKNOWN}` as an out-of-set example"
         )
     if lacking := [name for name, own in fitted.items() if not any(e.split == "dev" for e in own)]:
         if tied := {a.language for a, _ in leaks.overlaps(entries) if a.language in lacking}:
@@ -91,6 +98,8 @@ def remarks(entries: list[Entry]) -> list[str]:
     one_voice = [name for name, own in training.items() if len({entry.speaker for entry in own}) == 1]
     disputed = [own[:EXAMPLES] for own in copies if len({entry.language for entry in own}) > 1]
     repeated = [own[0].key for own in copies if len({entry.split for entry in own}) < len(own)]
+    examples, entries = len(entries), _of_languages(entries)
+    examples -= len(entries)
     out_of_set = {entry.language for entry in entries} - set(training)
     silent = [entry.key for entry in entries if entry.finding.is_silent]
     notes = _shared_speakers(entries) + _thin_sets(entries, set(training))
@@ -111,6 +120,11 @@ def remarks(entries: list[Entry]) -> list[str]:
         )
     if out_of_set:
         notes.append(f"out of set, since only test sets have them: {_some(out_of_set)}")
+    if examples:
+        notes.append(
+            f"{examples} clips are labelled `{UNKNOWN}`, and teach --unknown what is in none of the languages; "
+            "remove any that only lack a label"
+        )
     if silent:
         notes.append(f"empty or digital silence: {_some(silent)}")
     if disputed:

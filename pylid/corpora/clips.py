@@ -1,7 +1,11 @@
 """A clip as a corpus describes it, before it is checked or given a key."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
+from pylid.hashing import stable_hash
 from pylid.io.audio import Source
 
 
@@ -15,3 +19,18 @@ class Clip:
     origin: str = ""  # the collection that it came from: a list's `source` column
     condition: str = ""  # a corpus's own nominal test duration, such as "30"
     name: str = ""  # its key in a Kaldi data directory; other clips are named after their file
+
+
+def speakers_in_turn(clips: Iterable[Clip], most: int) -> list[Clip]:
+    """At most that many clips of each language, from as many speakers as can be, whatever the order of the list."""
+    spoken, taken, turns, kept = Counter[str](), Counter[str](), [], []
+    for clip in sorted(
+        clips, key=lambda clip: (stable_hash(Path(clip.source.location).name), repr(clip.source))
+    ):
+        spoken[clip.speaker] += 1
+        turns.append((spoken[clip.speaker], clip))
+    for _, clip in sorted(turns, key=lambda pair: pair[0]):
+        taken[clip.language] += 1
+        if taken[clip.language] <= most:
+            kept.append(clip)
+    return kept

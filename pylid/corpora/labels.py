@@ -6,9 +6,12 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
+from pylid.answers import NO_SPEECH, UNKNOWN
 from pylid.errors import PylidError
 
-ANSWERS = ("none", "unknown")  # what `pylid identify` says when it names no language
+UNKNOWN_SET = (
+    "dev.unknown"  # the clips labelled `unknown`, other than a test set's. No test set's name has a dot
+)
 MAX_LABEL_BYTES = 100
 SPLITS = ("train", "dev", "test")
 SPLIT_NAMES = {
@@ -38,7 +41,7 @@ def check_label(label: str) -> None:
     word = token(label)
     if not word:
         raise ValueError("the language is missing; give every clip one")
-    if word.casefold() in ANSWERS:
+    if word.casefold() == NO_SPEECH:
         raise ValueError(f"{label!r} is an answer of `pylid identify`, not a language; rename or remove it")
     if len(word.encode()) > MAX_LABEL_BYTES:
         raise ValueError(f"the language {label[:30]!r}... has over {MAX_LABEL_BYTES} bytes; shorten it")
@@ -55,5 +58,5 @@ def spell_labels(labels: Iterable[str], known: Iterable[str] = ()) -> dict[str, 
             raise PylidError(f"the labels {other!r} and {label!r} differ only in punctuation; rename one")
         votes[token(label)] += counts[label]
     by_votes = sorted(votes, key=lambda word: (votes[word], word))
-    spelling = {fold(word): word for word in [*by_votes, *known]}
+    spelling = {fold(word): word for word in [*by_votes, *known, UNKNOWN]}
     return {label: spelling[fold(token(label))] for label in counts}

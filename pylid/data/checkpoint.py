@@ -7,6 +7,7 @@ import hashlib
 import importlib
 import json
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,12 +16,27 @@ import numpy as np
 
 from pylid.arrays import is_finite
 from pylid.errors import PylidError
+from pylid.files import PathLike
 from pylid.nets.whisper_shapes import Architecture, architecture_of
 from pylid.nets.whisper_weights import Tensors
 
 WEIGHTS = "model.safetensors"
 SHARD_INDEX = "model.safetensors.index.json"
 FLOAT_TYPES = "F16", "BF16", "F32", "F64"
+# A mistyped path must not be sent to the hub, so only what is plainly a Whisper's name is.
+HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]*whisper[\w.-]*(?<!\.lid)(?<!\.mdl)", re.IGNORECASE)
+
+
+def is_checkpoint(name: PathLike) -> bool:
+    path = Path(name)
+    if path.is_dir():
+        if not ((path / WEIGHTS).exists() or (path / SHARD_INDEX).exists()):
+            raise PylidError(
+                f"{path}: is a folder with no {WEIGHTS}; give a model's file, such as exp/final.lid"
+            )
+        return True
+    is_local = path.exists() or (path.parent.is_dir() and path.parent.name != "openai")
+    return path.name in (WEIGHTS, SHARD_INDEX) or bool(not is_local and HUB_NAME.fullmatch(os.fspath(name)))
 
 
 def find_weights(name: str) -> list[Path]:

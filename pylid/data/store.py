@@ -15,7 +15,7 @@ import math
 import operator
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, BinaryIO, TypeVar, cast
 
 import numpy as np
 
@@ -30,11 +30,13 @@ FORMAT_VERSION = 1
 INDEX = "index.json"
 # All that a file may hold, and the module of each.
 TYPES = {
+    "Background": "systems.background",
     "BottleneckEncoder": "frontend.bottleneck",
     "Calibration": "backend.calibration",
     "Cascade": "backend.cascade",
     "Cepstral": "frontend.cepstral",
     "Checkpoint": "data.linked_encoder",
+    "CheckpointSystem": "systems.checkpoint",
     "ConvBlock": "nets.convnet",
     "ConvNet": "nets.convnet",
     "Counts": "hmm.ngrams",
@@ -69,16 +71,21 @@ TYPES = {
     "QuadraticStats": "systems.quadratic",
     "QuadraticSystem": "systems.quadratic",
     "Recogniser": "hmm.recogniser",
+    "Remainder": "systems.checkpoint",
     "Ridge": "backend.ridge",
     "Silence": "nets.whisper",
     "SpeechDetector": "frontend.detector",
+    "Spread": "backend.whitening",
     "Stats": "gmm.model",
     "TokenStats": "systems.pprlm",
     "Tokeniser": "systems.pprlm",
     "TransitionCounts": "hmm.ergodic",
+    "UnknownDetector": "backend.unknown",
+    "Verifier": "systems.verifier",
     "Vtln": "frontend.vtln",
     "Whisper": "nets.whisper",
     "WhisperEncoder": "frontend.whisper_encoder",
+    "Whitener": "backend.whitening",
 }
 
 
@@ -87,6 +94,11 @@ class _NewerError(Exception):
 
 
 def save(path: PathLike, value: Any) -> None:
+    with atomic_write(path) as file:
+        write(file, value)
+
+
+def write(file: BinaryIO, value: Any) -> None:
     arrays: Arrays = {}
     index = {
         "format": "pylid",
@@ -94,8 +106,7 @@ def save(path: PathLike, value: Any) -> None:
         "written_by": __version__,
         "value": _encode(value, arrays),
     }
-    with atomic_write(path) as file:
-        write_zip(file, {INDEX: json.dumps(index)}, dict(arrays.values()))
+    write_zip(file, {INDEX: json.dumps(index)}, dict(arrays.values()))
 
 
 def _encode(value: Any, arrays: Arrays) -> Any:

@@ -101,6 +101,16 @@ class Ngrams:
             orders.append(Counts.of(np.array(places, int)[owners] << LANGUAGE_SHIFT | grams, counts.counts))
         return replace(self, languages=languages, orders=tuple(orders))
 
+    def keeping(self, places: Sequence[int]) -> "Ngrams":
+        """Only the languages at those places, which are in order."""
+        orders = []
+        for counts in self.orders:
+            owners, grams = counts.split()
+            kept = np.isin(owners, places)
+            keys = np.searchsorted(places, owners[kept]) << LANGUAGE_SHIFT | grams[kept]
+            orders.append(Counts.of(keys, counts.counts[kept]))
+        return replace(self, languages=len(places), orders=tuple(orders))
+
     def with_counts(self, trigrams: Counts) -> "Ngrams":
         owners, grams = trigrams.split()
         orders = (

@@ -1,20 +1,22 @@
 """The way from a clip's speech to its answer."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from pylid.backend.calibration import Calibration
-from pylid.backend.posteriors import log_posteriors
+from pylid.backend.unknown import Heard
 from pylid.errors import PylidError
 from pylid.frontend.frontend import Features
 from pylid.frontend.speech import Speech
-from pylid.identifier.identification import Decider, Identification
+from pylid.identifier.identification import UNKNOWN_PRIOR, Decider, Identification
 from pylid.identifier.parts import ModelParts
 from pylid.systems.table import cascade_start
 
 AUTO = "auto"
+Raw = dict[str, np.ndarray]  # by scorer or verifier: (1, subscores, languages)
 
 
 @dataclass(frozen=True)
@@ -26,58 +28,59 @@ class DecodingOptions:
     priors: Mapping[str, float] | None = None
     unknown: bool = False
     cascade: float | str | None = None
+    unknown_prior: float | None = None
+
+
+class Decision(NamedTuple):
+    answer: Identification
+    log_likelihoods: np.ndarray  # of all the model's languages
 
 
 class Decoder:
     """A model with decoding options, which are checked once for any number of clips."""
 
     def __init__(self, model: ModelParts, options: DecodingOptions) -> None:
-        self.model, self.system, self._unknown = model, options.system or model.default, options.unknown
+        self.model, self.system = model, options.system or model.default
         if self.system not in model.calibrations:
             raise PylidError(
                 f"the model has no system {self.system!r}; choose among {', '.join(model.systems)}"
             )
-        self.decider = Decider(model.languages, options.languages, options.priors)
+        prior = UNKNOWN_PRIOR if options.unknown and options.unknown_prior is None else options.unknown_prior
+        self.decider = Decider(model.languages, options.languages, options.priors, prior)
         self.calibration = model.calibrations[self.system]
         self._first, self._sure_enough = _first_step(model, options.cascade)
 
     def answer(self, speech: Speech) -> Identification:
-        if not speech.frames:
-            return self.decider.decide(np.zeros(len(self.model.languages)), 0.0)
-        raw, features = dict[str, np.ndarray](), self.model.features(speech)
+        return self.weigh(self.model.features(speech), speech.seconds, {}).answer
+
+    def weigh(self, features: Features, seconds: float, raw: Raw) -> Decision:
+        """Several decoders of one model may share a clip's `features` and `raw`."""
+        if not seconds:
+            answer = self.decider.decide(np.zeros(len(self.decider.answers)), 0.0)
+            return Decision(answer, np.zeros(len(self.model.languages)))
         if self._first:
-            quick = self.decide(self._first, self.score(self._first, features, raw), speech.seconds)
-            if quick.probability >= self._sure_enough:
+            quick = self.decide(self._first, self.score(self._first, features, raw), seconds)
+            if quick.answer.probability >= self._sure_enough:
                 return quick
-        return self.decide(self.calibration, self.score(self.calibration, features, raw), speech.seconds)
+        return self.decide(self.calibration, self.score(self.calibration, features, raw), seconds)
 
-    def log_likelihoods(self, speech: Speech, systems: Sequence[str]) -> np.ndarray:
-        """(systems, languages), calibrated."""
-        out = np.zeros((len(systems), len(self.model.languages)))
-        raw, features = dict[str, np.ndarray](), self.model.features(speech)
-        for row, system in enumerate(systems if speech.frames else ()):
-            calibration = self.model.calibrations[system]
-            self.score(calibration, features, raw)
-            out[row] = self.model.calibrate(calibration, raw, np.array([speech.seconds]))[0]
-        return out
-
-    def score(
-        self, calibration: Calibration, features: Features, raw: dict[str, np.ndarray]
-    ) -> dict[str, np.ndarray]:
-        """Add to `raw` the (1, subscores, languages) scores that a calibration needs and that it lacks."""
-        for name in self.model.scorers_of(calibration):
-            if name not in raw:
-                raw[name] = self.model.scorers[name].score(features)[None]
+    def score(self, calibration: Calibration, features: Features, raw: Raw) -> Raw:
+        """Add to `raw` what a calibration needs and it lacks."""
+        needed = {name: self.model.scorers[name].score for name in self.model.scorers_of(calibration)}
+        if calibration.unknown and self.decider.unknown_prior:
+            needed |= {name: self.model.verifiers[name].score for name in calibration.unknown.inputs}
+        raw |= {name: score(features)[None] for name, score in needed.items() if name not in raw}
         return raw
 
-    def decide(
-        self, calibration: Calibration, raw: Mapping[str, np.ndarray], seconds: float
-    ) -> Identification:
-        scores = self.model.calibrate(calibration, raw, np.array([seconds]))[0]
-        # The threshold was set among all the languages at equal priors, so it is judged there.
-        threshold = calibration.unknown_below
-        is_unknown = self._unknown and np.exp(log_posteriors(scores)[self.decider.columns].max()) < threshold
-        return self.decider.decide(scores, seconds, is_unknown)
+    def hear(self, calibration: Calibration, raw: Raw, seconds: float, windows: int = 1) -> Heard:
+        """`raw` may be a mean over several windows. Unlike a score, a cosine is then that of one window's length."""
+        lengths = np.array([seconds])
+        return Heard(self.model.calibrate(calibration, raw, lengths), raw, lengths / windows)
+
+    def decide(self, calibration: Calibration, raw: Raw, seconds: float, windows: int = 1) -> Decision:
+        heard = self.hear(calibration, raw, seconds, windows)
+        answer = self.decider.decide(self.decider.of_answers(calibration, heard), seconds)
+        return Decision(answer, heard.log_likelihoods[0])
 
 
 def _first_step(model: ModelParts, cascade: float | str | None) -> tuple[Calibration | None, float]:

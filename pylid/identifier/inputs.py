@@ -33,6 +33,7 @@ ARGUMENTS: dict[str, tuple[Any, str]] = {
     "languages": ((Iterable, NoneType), "a list of languages"),
     "priors": ((Mapping, NoneType), 'weights, such as {"de": 3}'),
     "unknown": ((bool, np.bool_), "True or False"),
+    "unknown_prior": ((Real, NoneType), "a share above 0 and under 1"),
     "cascade": ((Real, str, NoneType), '"auto" or a probability'),
     "threshold": (Real, "a probability"),
     "max_speech": (Real, "a number of seconds"),

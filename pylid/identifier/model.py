@@ -35,6 +35,7 @@ class Model(ModelParts):
         languages: Iterable[str] | None = None,
         priors: Mapping[str, float] | None = None,
         unknown: bool = False,
+        unknown_prior: float | None = None,
         cascade: float | str | None = None,
     ) -> Identification:
         """Name the language of a file (a path, its bytes or a file object), or of samples at `sample_rate`.
@@ -45,14 +46,20 @@ class Model(ModelParts):
         system: one of `systems`; by default its fusion, or else the best on dev.
         languages: choose among these only.
         priors: relative weights; a language that is left out has 1.
-        unknown: answer "unknown" when less sure than a threshold that was set on dev.
+        unknown: allow the answer "unknown", for speech in none of those languages.
+        unknown_prior: the share of such speech that you expect; it implies `unknown`.
         cascade: let the quick systems answer when they are at least this sure; "auto" is as sure as dev chose.
         Raises PylidError, or OSError for a file that cannot be opened.
         """
         check_types(sample_rate=sample_rate)
         check_layout(encoding, channels, channel)
         decoder = self._decoder(
-            system=system, languages=languages, priors=priors, unknown=unknown, cascade=cascade
+            system=system,
+            languages=languages,
+            priors=priors,
+            unknown=unknown,
+            unknown_prior=unknown_prior,
+            cascade=cascade,
         )
         # Bytes that come with a rate are samples, unless they begin as a file does.
         is_raw = is_buffer(audio) and sample_rate and not KNOWN_HEADER.match(bytes(audio[:12]))  # type: ignore[index, arg-type]
@@ -65,7 +72,7 @@ class Model(ModelParts):
         )
 
     def timeline(self, path: "File", *, channel: int | None = None, **options: Any) -> list["Span"]:
-        """Which language is spoken when in a file. Takes `identify`'s system, languages, priors and unknown."""
+        """Which language is spoken when in a file. Takes `identify`'s options, but for the cascade."""
         from pylid.identifier.timeline import timeline
 
         check_types(channel=channel)

@@ -1,7 +1,7 @@
 """The trained parts of a model, and the scoring path through them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from pylid.frontend.frontend import DeferredExtractor, Extractor, Features, Fron
 from pylid.frontend.speech import Speech
 from pylid.io.audio import AudioReader, Source
 from pylid.rates import RATE, WIDE_RATE
-from pylid.systems import System
+from pylid.systems import Evidence, System
 
 
 def with_weights(extractor: Extractor | DeferredExtractor) -> Extractor:
@@ -30,11 +30,11 @@ class ModelParts:
     calibrations: dict[str, Calibration]  # one for each system that can be asked for
     default: str  # the fusion, or else the best of them on dev
     cascade: Cascade | None = None  # into the default, where the model has Whisper and quicker systems
+    verifiers: dict[str, Evidence] = field(default_factory=dict)  # the evidence for `unknown`
 
     def __post_init__(self) -> None:
-        if self.default not in self.calibrations or any(
-            each.languages != self.languages for each in self.scorers.values()
-        ):
+        listed = [each.languages for parts in (self.scorers, self.verifiers) for each in parts.values()]
+        if self.default not in self.calibrations or any(each != self.languages for each in listed):
             raise ValueError("its systems do not fit each other")
         for name, scorer in self.scorers.items():
             extractor = self.frontend.extractors[scorer.feature_names[0]]
@@ -47,6 +47,9 @@ class ModelParts:
         for each in [*self.calibrations.values(), *([self.cascade.first] if self.cascade else [])]:
             rows = sum(subscores[name] for name in each.inputs)
             check_shapes(each, weights=(rows, "terms"), bias=(len(self.languages),))
+            if each.unknown:
+                kinds = sum(self.verifiers[name].kinds for name in each.unknown.inputs)
+                check_shapes(each.unknown, weights=(max(kinds, 1), "terms"))
 
     @property
     def systems(self) -> tuple[str, ...]:

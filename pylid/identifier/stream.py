@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pylid.answers import UNKNOWN
 from pylid.errors import PylidError
 from pylid.identifier.decoder import Decoder
-from pylid.identifier.identification import UNKNOWN, Identification
+from pylid.identifier.identification import Identification
 from pylid.identifier.inputs import RawSamples, check_layout, check_types, is_buffer
 from pylid.io.resample import MAX_CHANNELS, check_channel, check_format, check_length
 from pylid.io.samples import as_floats, checked_array, convert_frames, full_scale_of
@@ -92,7 +93,8 @@ class Stream:
         self._layouts, self._values = layouts, self._values + values.size
 
     def is_final(self, found: Identification) -> bool:
-        is_sure = found.probability >= self._threshold and found.language != UNKNOWN
+        is_calibrated = found.language != UNKNOWN or self._decoder.calibration.unknown is not None
+        is_sure = is_calibrated and found.probability >= self._threshold
         return found.speech_seconds >= (
             min(MIN_SPEECH_SECONDS, self._max_speech) if is_sure else self._max_speech
         )

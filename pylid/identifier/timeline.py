@@ -46,8 +46,9 @@ def timeline(decoder: Decoder, source: Source, switch_penalty: float = SWITCH_PE
         return []
     raw = {name: np.concatenate([window.raw[name] for window in windows]) for name in windows[0].raw}
     seconds, decider = np.array([window.seconds for window in windows]), decoder.decider
-    scores = decoder.model.calibrate(decoder.calibration, raw, seconds)[:, decider.columns]
-    path = best_path(scores, decider.log_priors, switch_penalty)
+    heard = (decoder.hear(decoder.calibration, window.raw, window.seconds) for window in windows)
+    scores = np.array([decider.of_answers(decoder.calibration, each) for each in heard])
+    path = best_path(scores, decider.answer_priors, switch_penalty)
 
     spans: list[Span] = []
     for first, last in pairwise([0, *np.flatnonzero(np.diff(path)) + 1, len(path)]):
@@ -55,7 +56,7 @@ def timeline(decoder: Decoder, source: Source, switch_penalty: float = SWITCH_PE
         mean = {
             name: np.average(each[turn], axis=0, weights=seconds[turn])[None] for name, each in raw.items()
         }
-        found = decoder.decide(decoder.calibration, mean, float(seconds[turn].sum()))
+        found = decoder.decide(decoder.calibration, mean, float(seconds[turn].sum()), last - first).answer
         for window in windows[turn]:
             start, probability = window.start, found.probability
             if (

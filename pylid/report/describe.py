@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pylid.backend.calibration import Calibration
 from pylid.data.datadir import Utterance
 from pylid.identifier.model import Model
 from pylid.nets.convnet import ConvNet
@@ -43,14 +44,20 @@ def describe_value(name: str, value: Any, depth: int = 0) -> Iterator[str]:
         yield from describe_value(key, part, depth + 1)
 
 
+def _unknown_by(calibration: Calibration) -> str:
+    if not calibration.unknown:
+        return f"a probability under {calibration.unknown_below:.2f}"
+    return ", ".join(calibration.unknown.inputs) or "its scores"
+
+
 def describe_model(model: Model) -> Iterator[str]:
     yield f"A language identifier for {len(model.languages)} languages: {' '.join(model.languages)}"
     yield f"It uses {'16' if model.frontend.wide else '8'} kHz audio. Its default system is {model.default}.\n"
     rows = [
-        (name, ", ".join(model.scorers_of(calibration)), f"{calibration.unknown_below:.2f}")
+        (name, ", ".join(model.scorers_of(calibration)), _unknown_by(calibration))
         for name, calibration in model.calibrations.items()
     ]
-    yield aligned([("system", "runs", "unknown below"), *rows]) + "\n"
+    yield aligned([("system", "runs", "tells unknown by"), *rows]) + "\n"
     if cascade := model.cascade:
         quick = ", ".join(model.scorers_of(cascade.first))
         yield f"With --cascade auto, {quick} answer at {cascade.threshold:.3f} or more."

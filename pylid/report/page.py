@@ -11,6 +11,7 @@ from pylid.backend.metrics import NO_DECISION, decisions
 from pylid.backend.posteriors import top_probabilities
 from pylid.report import plots
 from pylid.report.results import KEY_COLUMNS, WHOLE_CLIPS, Result, formatted, percent
+from pylid.report.thresholds import threshold_table
 
 MISTAKES = 15
 CONVERGENCE_TITLES = {  # by the column of convergence.tsv
@@ -72,6 +73,13 @@ def _mistakes(result: Result, files: Mapping[str, str]) -> str:
     return _table(["file", "label", "answer", "probability", "speech, s"], rows) if rows else "<p>None.</p>"
 
 
+def _thresholds(result: Result) -> str:
+    sureness = np.where(decisions(result.scores) == NO_DECISION, 0, top_probabilities(result.scores))
+    header, *rows = threshold_table(sureness, result.evaluation.wrong, result.in_set)
+    lead = "The clips that get a language with at least this probability, and the error among them."
+    return f"<p>{lead}</p>{_table(header, rows)}"
+
+
 def _set_section(results: Sequence[Result], default: str, files: Mapping[str, str]) -> list[str]:
     by_duration: dict[str, list[Result]] = {}
     for result in results:
@@ -100,6 +108,7 @@ def _set_section(results: Sequence[Result], default: str, files: Mapping[str, st
     languages = _table(["language", "trials", "error %", "EER %"], language_rows)
     mistakes = _mistakes(whole, files)
     parts.append(_row(f"<h3>By language</h3>{languages}", f"<h3>The most confident mistakes</h3>{mistakes}"))
+    parts.append(f"<h3>Where to work</h3>{_thresholds(whole)}")
     return parts
 
 

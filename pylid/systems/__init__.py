@@ -1,6 +1,6 @@
 """One module a kind of system: features in, one score a language out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:  # the recipe reads table.py, and starts without NumPy
@@ -31,3 +31,20 @@ class System(Protocol):
 
         A subscore is one of the system's opinions, such as a bigram's; calibration gives each its own weight.
         """
+
+    def keeping(self, places: Sequence[int]) -> "System":
+        """With only the languages at those places, which are in order."""
+
+
+class Evidence(Protocol):
+    """A verifier: it says whether speech is in each language at all, where a system only compares them."""
+
+    @property
+    def languages(self) -> tuple[str, ...]: ...
+
+    @property
+    def kinds(self) -> int:
+        """The rows of its score."""
+
+    def score(self, features: Mapping[str, "np.ndarray"]) -> "np.ndarray":
+        """(kinds, languages), each higher for a likelier language."""

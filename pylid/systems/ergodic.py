@@ -1,7 +1,7 @@
 """An ergodic HMM a language, over another system's Gaussians: the systems ehmm and hlda-ehmm."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,6 +45,9 @@ class ErgodicSystem:
     def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
         frames = self.acoustic.project(features[self.acoustic.features])
         return self.hmms.log_likelihoods(frames, self.viterbi)[None] / len(frames)
+
+    def keeping(self, places: Sequence[int]) -> "ErgodicSystem":
+        return ErgodicSystem(self.acoustic.keeping(places), self.log_transitions[places], self.viterbi)
 
 
 def as_ergodic(system: GmmSystem | ErgodicSystem) -> ErgodicSystem:

@@ -1,7 +1,7 @@
 """A GMM a language, perhaps behind an HLDA transform: the systems ml, map, mmi, mce and hlda."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,6 +63,9 @@ class GmmSystem:
 
     def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
         return self.mixtures.mean_log_likelihoods(self.project(features[self.features]))[None]
+
+    def keeping(self, places: Sequence[int]) -> "GmmSystem":
+        return self.for_languages(tuple(self.languages[place] for place in places))
 
     def for_languages(self, languages: tuple[str, ...]) -> "GmmSystem":
         """Priors for MAP. A language that the model lacks starts from a blend of those that it has."""

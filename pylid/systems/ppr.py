@@ -1,7 +1,7 @@
 """Parallel phone recognition (Timoshenko, section 2): the system ppr-min, and the input of ppr."""
 
 import threading
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 
 import numpy as np
@@ -65,6 +65,12 @@ class PprSystem:
         paths = [recognise_once(recogniser, frames) for recogniser in self.recognisers]
         ceiling = np.max([path.best for path in paths], axis=0).sum(dtype=float)
         return (np.array([[path.log_likelihood for path in paths]]) - ceiling) / len(frames)
+
+    def keeping(self, places: Sequence[int]) -> "PprSystem":
+        recognisers = tuple(self.recognisers[place] for place in places)
+        return PprSystem(
+            tuple(self.languages[place] for place in places), recognisers, self.front_end, self.seed
+        )
 
     def owner(self, language: str) -> str:
         """Whose recogniser decodes a language."""

@@ -1,7 +1,7 @@
 """The system `pprlm`: recognisers turn speech into tokens, and each language has models of those tokens."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -63,6 +63,17 @@ class PprlmSystem:
                 vectors = (expected.supervector(each.recogniser, segment) for segment in segments(frames))
                 classified.append(np.mean([each.classifier.score(vector) for vector in vectors], axis=0))
         return np.vstack([np.mean(ngrams, axis=0) / len(frames), *classified])
+
+    def keeping(self, places: Sequence[int]) -> "PprlmSystem":
+        tokenisers = tuple(
+            replace(
+                each,
+                ngrams=each.ngrams.keeping(places),
+                classifier=each.classifier and each.classifier.keeping(places),
+            )
+            for each in self.tokenisers
+        )
+        return PprlmSystem(tuple(self.languages[place] for place in places), tokenisers)
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,9 @@
 Whisper's row ends in its language logits, and these give one more opinion.
 """
 
+import functools
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -20,9 +21,12 @@ BATCH_ROWS = 256
 # Whisper's mean answer to a language is blurred by the very confusions that its scores already allow for.
 SHARPENING = 4
 SMALLEST_SHARE = 1e-30
+TRUST_IF_ADDED = (
+    0.5  # calibration weighed that opinion on languages that Whisper may know better than the added ones
+)
 
 
-def _split(rows: np.ndarray, widths: Sequence[int]) -> list[np.ndarray]:
+def split_row(rows: np.ndarray, widths: Sequence[int]) -> list[np.ndarray]:
     if rows.shape[-1] != sum(widths):
         raise PylidError(
             f"the encoder's features have {rows.shape[-1]} columns, not {sum(widths)}; run again from stage 2"
@@ -38,6 +42,7 @@ class PretrainedSystem:
     classifiers: tuple[LinearClassifier, ...]
     answers: np.ndarray  # (languages, Whisper's languages): Whisper's mean posterior for each of ours
     features: str = FEATURES
+    added: tuple[str, ...] = ()  # the languages that it learnt with no audio of their competitors
 
     @property
     def feature_names(self) -> tuple[str, ...]:
@@ -62,7 +67,7 @@ class PretrainedSystem:
         return sum(width > 0 for width in self.widths)
 
     def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
-        *parts, logits = _split(features[self.features].mean(axis=0, dtype=float), self.widths)
+        *parts, logits = split_row(features[self.features].mean(axis=0, dtype=float), self.widths)
         fitted = [classifier.score(part) for classifier, part in zip(self.classifiers, parts, strict=True)]
         subscores = np.array([*fitted, self._own_opinion(logits)] if len(logits) else fitted)
         return subscores - subscores.mean(axis=1, keepdims=True)
@@ -73,8 +78,24 @@ class PretrainedSystem:
         So labels need not be Whisper's codes, and dialects and languages that it lacks need no special case.
         """
         likelihoods = np.exp(log_posteriors(logits)) / (self.answers.mean(axis=0) + SMALLEST_SHARE)
-        mixtures = self.answers**SHARPENING
-        return np.log(mixtures @ likelihoods / mixtures.sum(axis=1) + SMALLEST_SHARE)
+        return np.log(self.mixtures @ likelihoods + SMALLEST_SHARE) * (TRUST_IF_ADDED if self.added else 1)
+
+    @functools.cached_property
+    def mixtures(self) -> np.ndarray:
+        """(languages, Whisper's languages). An added one is not sharpened: no bias was fitted to make up for that."""
+        sharpened = self.answers ** np.where(np.isin(self.languages, self.added), 1, SHARPENING)[:, None]
+        return sharpened / sharpened.sum(axis=1, keepdims=True)
+
+    def keeping(self, places: Sequence[int]) -> "PretrainedSystem":
+        languages = tuple(self.languages[place] for place in places)
+        return replace(
+            self,
+            languages=languages,
+            clips=self.clips[places],
+            classifiers=tuple(each.keeping(places) for each in self.classifiers),
+            answers=self.answers[places],
+            added=tuple(name for name in self.added if name in languages),
+        )
 
 
 @dataclass(frozen=True)
@@ -103,7 +124,7 @@ def accumulate(
     labelled = ((language, not n, row) for language, rows in clips for n, row in enumerate(rows))
     while batch := list(islice(labelled, BATCH_ROWS)):
         labels, is_first, rows = map(np.array, zip(*batch, strict=True))
-        *parts, logits = _split(rows.astype(float), widths)
+        *parts, logits = split_row(rows.astype(float), widths)
         np.add.at(stats.clips, labels, is_first)
         np.add.at(stats.rows, labels, 1)
         np.add.at(
@@ -117,7 +138,7 @@ def accumulate(
 def _moments(stats: PretrainedStats) -> tuple[list[Moments], np.ndarray]:
     """Each part's moments, counted in clips, and Whisper's mean answers."""
     widths = [len(product) for product in stats.products.values()]
-    *sums, answers = _split(stats.sums, [*widths, stats.sums.shape[1] - sum(widths)])
+    *sums, answers = split_row(stats.sums, [*widths, stats.sums.shape[1] - sum(widths)])
     moments = []
     for part, product in zip(sums, stats.products.values(), strict=True):
         means = part / stats.rows[:, None]

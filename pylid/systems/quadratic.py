@@ -5,7 +5,7 @@ to whole segments, and so learns to ignore the products in which one language's 
 """
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,6 +58,10 @@ class QuadraticSystem:
             self.classifier.score(second_moments(each)) for each in segments(features[FEATURES], STRIDE)
         ]
         return np.mean(scores, axis=0, keepdims=True)
+
+    def keeping(self, places: Sequence[int]) -> "QuadraticSystem":
+        languages = tuple(self.languages[place] for place in places)
+        return QuadraticSystem(languages, self.dimension, self.classifier.keeping(places))
 
 
 @dataclass(frozen=True)

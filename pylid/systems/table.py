@@ -47,6 +47,7 @@ ROWS = (
     Row("pretrained", "PretrainedSystem", "encoder", (), "pretrained", "pretrained", 0.05, default=False),
     Row(FUSION, "", "", (), "", "", 0.0),
 )
+UNTRAINED = Row("whisper", "CheckpointSystem", "encoder", (), "whisper", "", 0.0)  # no step makes it
 TABLE = {row.name: row for row in ROWS}
 
 
@@ -72,7 +73,7 @@ def row_of(name: str, stored: str, features: str = "") -> Row:
     A model does not say how it was trained. So of the rows of its type, it follows the one that its name
     mentions, as mmi128 does, or else the first to start a cascade.
     """
-    rows = [row for row in ROWS if row.stored == stored]
+    rows = [row for row in (*ROWS, UNTRAINED) if row.stored == stored]
     if not rows:
         raise PylidError(f"{name}: holds a {stored}, which is no system; give a system's final.mdl")
     rows = [row for row in rows if row.features == features] or rows

@@ -131,18 +131,52 @@ def test_other_sounds_change_nothing_and_are_no_language(model, name):
     assert model.identify(other, RATE).language == "none"
 
 
-def test_unknown_is_given_only_when_asked(model):
-    clear, threshold = toy.clip("no", 1, 9), model.calibrations[model.default].unknown_below
-    torn = [
-        np.r_[toy.clip("de", 1, share), toy.clip("en", 1, 3 - share)]
-        for share in (0.6, 0.9, 1.2, 1.5, 1.8, 2.4)
+def test_unknown_is_given_only_when_asked_and_has_its_own_probability(model):
+    known, stranger = toy.clip("no", 1, 6), toy.clip("日本語", 1, 6)
+    assert "unknown" not in model.identify(stranger, RATE).probabilities
+    assert model.identify(known, RATE, unknown=True).language == "no"
+    found = model.identify(stranger, RATE, unknown=True)
+    assert (found.language, found.probability) == ("unknown", found.probabilities["unknown"])
+    assert (sum(found.probabilities.values()), {*found.llrs}) == (pytest.approx(1), {*model.languages})
+    low, high = (
+        model.identify(stranger, RATE, unknown_prior=prior).probabilities["unknown"] for prior in (0.2, 0.8)
+    )
+    assert high / (1 - high) == pytest.approx(16 * low / (1 - low))
+
+
+@pytest.mark.parametrize("system", ["fusion", "mmi"])
+def test_an_excluded_language_is_out_of_set_in_clips_streams_and_timelines(model, system, tmp_path):
+    samples, options = toy.clip("no", 1, 9), {"unknown": True, "languages": ["de", "en"], "system": system}
+    assert model.identify(samples, RATE, **options).language == "unknown"
+    stream = model.stream(RATE, **options)
+    assert next(filter(None, map(stream.feed, np.array_split(samples, 90)))).language == "unknown"
+    soundfile.write(tmp_path / "a.wav", np.r_[samples, toy.clip("de", 1, 20)], RATE)
+    assert [span.language for span in model.timeline(tmp_path / "a.wav", **options)] == ["unknown", "de"]
+
+
+@pytest.mark.parametrize("prior", ["0", "1", "nan"])
+def test_a_prior_that_leaves_no_choice_is_refused(pylid, model_file, files, prior):
+    assert (
+        "above 0"
+        in pylid("identify", f"--unknown-prior={prior}", model_file, files / "de.wav", fails=True).stderr
+    )
+
+
+def test_evaluate_takes_identifys_options_and_says_where_to_work(pylid, model_file, corpus):
+    options = "--languages=de,en", "--unknown=true", "--priors=de=2", "--system=bn-linear"
+    done = pylid("evaluate", *options, model_file, corpus)
+    assert toy.results(done.stdout)["bn-linear", "test", "all"]["trials"] == 8
+    tested = [
+        f"{corpus.parent}/{name} {number}.wav" for name in ("de", "en", "no") for number in range(18, 22)
     ]
-    plain, asked = ([model.identify(each, RATE, unknown=flag) for each in torn] for flag in (False, True))
-    assert {each.language for each in plain} == {"de", "en"}
-    assert [each.language == "unknown" for each in asked] == [each.probability < threshold for each in plain]
-    assert "unknown" in {each.language for each in asked}
-    assert model.identify(clear, RATE, unknown=True).language == "no"
-    assert model.identify(clear, RATE, unknown=True, languages=["de", "en"]).language == "unknown"
+    answers = table(pylid("identify", *options, model_file, *tested))[1:]
+    rows = [line.split() for line in done.stderr.splitlines() if line.lstrip().startswith("0.")]
+    assert len(rows) > 5
+    for threshold, answered, _, strangers in rows:
+        named = [
+            language != "unknown" and float(chance) >= float(threshold) for _, language, chance in answers
+        ]
+        assert [float(answered), float(strangers)] == [100 * np.mean(named[:8]), 100 * np.mean(named[8:])]
 
 
 def test_a_cascade_asks_further_only_when_unsure(model):

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from pylid.bin.make_encoder import make_encoder
 from pylid.data.checkpoint import sha256_of
 from pylid.data.linked_encoder import Checkpoint, Encoder
+from pylid.data.packing import make_encoder
 from pylid.errors import PylidError
 from tests.small_whisper import HIDDEN, LANGUAGES, WIDTH, write_checkpoint
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from pylid.bin.make_encoder import make_encoder
+from pylid.data.packing import make_encoder
 from pylid.errors import PylidError
 from pylid.frontend.encoder import EncoderFeatures
 from pylid.frontend.frontend import extract_features

@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 from scipy.signal import get_window
 from scipy.special import softmax
 
-from pylid.bin.make_encoder import make_encoder
 from pylid.data import store
+from pylid.data.packing import make_encoder
 from pylid.io.audio import Source, read_audio
 from pylid.nets import layers
 from pylid.nets.attention import self_attention

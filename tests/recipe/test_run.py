@@ -11,8 +11,9 @@ import pylid
 from pylid.data.datadir import read_data_dir
 from pylid.io.tables import read_entries
 from pylid.systems.table import TABLE
+from tests import toy
 from tests.signals import silence
-from tests.toy import QUICK, ROOT, make_corpus, recipe, results
+from tests.toy import QUICK, ROOT, VOWELS, make_corpus, recipe, results
 
 SMALL = [*QUICK, "--systems=mmi", "--vtln=false", "--mmi-iterations=1", "--nj=1"]
 
@@ -279,3 +280,18 @@ def test_a_full_disk_is_named_and_leaves_earlier_results_whole(shared, corpus, t
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert re.search("No space left|disk is full", done.stderr) and "Traceback" not in done.stderr
+
+
+def test_clips_labelled_unknown_teach_the_model_what_is_out_of_set(tmp_path):
+    corpus = make_corpus(tmp_path / "corpus", tuple(VOWELS), (3, 3, 1))
+    corpus.write_text(corpus.read_text().replace("\t日本語\t", "\tUnknown\t"))
+    said = recipe(tmp_path / "work", "--corpus", corpus, "--systems=bn-linear", "--durations=")
+    model = pylid.load(tmp_path / "work/exp/final.lid")
+    assert "12 clips are labelled `unknown`" in said and model.languages == ("de", "en", "no")
+    assert len(model.verifiers["bn-linear evidence"].strangers) == 12
+    assert model.identify(toy.clip("日本語", 900), 8000, unknown=True).probabilities["unknown"] > 0.8
+    assert {name for _, name, _ in results((tmp_path / "work/exp/results.tsv").read_text())} == {
+        "dev",
+        "test",
+    }
+    assert "out of set, answered %" in (tmp_path / "work/exp/report.html").read_text()

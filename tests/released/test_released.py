@@ -72,7 +72,7 @@ def test_the_networks_the_cascade_and_unknown_give_their_old_answers():
         found, answer = model.identify(HERE / then["clip"], **then["options"]), then["answer"]
         assert (found.language, found.speech_seconds) == (answer["language"], answer["speech_seconds"]), then
         # Processors differ in a float's last bit, which now and then moves an activation by a whole level.
-        assert found.llrs == pytest.approx(answer["llrs"], abs=0.15), then
+        assert found.llrs == pytest.approx(answer["llrs"], abs=0.05), then
 
 
 @pytest.mark.full

@@ -1,0 +1,3 @@
+"""What a model says when it names no language."""
+
+NO_SPEECH, UNKNOWN = "none", "unknown"
