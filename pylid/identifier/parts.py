@@ -33,10 +33,12 @@ class ModelParts:
     verifiers: dict[str, Evidence] = field(default_factory=dict)  # the evidence for `unknown`
 
     def __post_init__(self) -> None:
-        listed = [each.languages for parts in (self.scorers, self.verifiers) for each in parts.values()]
-        if self.default not in self.calibrations or any(each != self.languages for each in listed):
+        scoring: dict[str, System | Evidence] = {**self.scorers, **self.verifiers}
+        if self.default not in self.calibrations or any(
+            each.languages != self.languages for each in scoring.values()
+        ):
             raise ValueError("its systems do not fit each other")
-        for name, scorer in self.scorers.items():
+        for name, scorer in scoring.items():
             extractor = self.frontend.extractors[scorer.feature_names[0]]
             if getattr(extractor, "dimension", scorer.dimension) != scorer.dimension:
                 raise ValueError(f"{name} does not fit its features")

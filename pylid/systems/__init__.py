@@ -43,6 +43,12 @@ class Evidence(Protocol):
     def languages(self) -> tuple[str, ...]: ...
 
     @property
+    def feature_names(self) -> tuple[str, ...]: ...
+
+    @property
+    def dimension(self) -> int: ...
+
+    @property
     def kinds(self) -> int:
         """The rows of its score."""
 

@@ -38,6 +38,8 @@ class CheckpointSystem:
 
     def __post_init__(self) -> None:
         check_shapes(self, mixtures=(len(self.languages), "logits"), offsets=("logits",))
+        if self.learnt and self.learnt.dimension != self.dimension:
+            raise ValueError("the added languages do not fit the checkpoint")
 
     @classmethod
     def of(cls, dimension: int, offsets: np.ndarray) -> "CheckpointSystem":
@@ -122,7 +124,12 @@ class Remainder:
     """The verifier of a checkpoint that was cut down: each language's lead over those of Whisper's that were cut."""
 
     system: CheckpointSystem
+    feature_names = (FEATURES,)
     kinds = 1
+
+    @property
+    def dimension(self) -> int:
+        return self.system.dimension
 
     @property
     def languages(self) -> tuple[str, ...]:

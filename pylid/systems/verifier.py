@@ -84,6 +84,14 @@ class Verifier:
         )
 
     @property
+    def feature_names(self) -> tuple[str, ...]:
+        return (self.features,)
+
+    @property
+    def dimension(self) -> int:
+        return len(self.centre) + self.mixtures.shape[1]
+
+    @property
     def kinds(self) -> int:
         return 1 + bool(self.mixtures.shape[1])
 

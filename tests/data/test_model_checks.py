@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,19 +14,24 @@ from pylid.errors import PylidError
 from pylid.nets.convnet import ConvBlock, ConvNet
 from pylid.nets.linear import Linear8
 from pylid.nets.whisper_padding import with_silence
+from pylid.systems.checkpoint import CheckpointSystem, Remainder
+from pylid.systems.verifier import Verifier
 from tests.small_whisper import padded_whisper, write_checkpoint
 from tests.toy import ROOT
 
 MODELS = sorted((ROOT / "tests/released").glob("*.lid"))
 # Any size of these axes makes a model.
 FREE_AXES = {("LinearClassifier", "factors", 1), ("ConvBlock", "taps", 0), ("Whisper", "positions", 0)}
+FREE_AXES |= {("Whitener", "factors", 1), ("Verifier", "others", 0), ("Verifier", "strangers", 0)}
 
 
 def layer(inputs, outputs):
     return Linear8.of(np.random.default_rng(0).normal(size=(inputs, outputs)), np.ones(outputs))
 
 
-@pytest.fixture(params=[*MODELS, Path("network"), Path("whisper")], ids=lambda path: path.stem)
+@pytest.fixture(
+    params=[*MODELS, Path("network"), Path("whisper"), Path("verifiers")], ids=lambda path: path.stem
+)
 def stored(request, tmp_path):
     """The tree of a file, and its arrays."""
     path = tmp_path / request.param
@@ -35,6 +41,15 @@ def stored(request, tmp_path):
     if path.name == "network":
         block = ConvBlock(np.ones((3, 64), np.float32), 1, layer(64, 128), layer(128, 64))
         store.save(path, ConvNet(layer(256, 64), (block,), layer(64, 64)))
+    if path.name == "verifiers":
+        model = store.load(ROOT / "tests/released/format1-networks.lid", object)
+        old = model.scorers["pretrained"]
+        checkpoint = replace(
+            CheckpointSystem.of(old.dimension, np.zeros(99)).keeping([0, 1, 2]),
+            languages=old.languages,
+            learnt=old,
+        )
+        store.save(path, replace(model, verifiers={"a": Verifier.of(old, None), "b": Remainder(checkpoint)}))
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if name != store.INDEX]
         arrays = {name: np.load(io.BytesIO(archive.read(name))) for name in names}
@@ -71,12 +86,11 @@ def test_every_axis_of_every_array_is_checked(stored):
     for kind, name, field in array_fields(index):
         own = field["array"]
         array, field["array"] = arrays[own], "wrong"
-        wrong = [array[None], array[..., None], array[0, ...]]
+        wrong = [array[None], array[..., None], np.resize(array, array.shape[1:])]
         for axis, size in enumerate(array.shape):
             if (kind, name, axis) not in FREE_AXES:
-                wrong += [
-                    array.take(range(n), axis, mode="wrap") for n in {0, 1, size - 1, size + 1} - {size}
-                ]
+                sizes = {0, 1, abs(size - 1), size + 1} - {size}
+                wrong += [np.resize(array, (*array.shape[:axis], n, *array.shape[axis + 1 :])) for n in sizes]
         for each in wrong:
             tried += 1
             try:
@@ -92,7 +106,8 @@ def test_no_kind_of_array_or_number_may_be_infinite(stored, tmp_path):
     index, arrays = stored
     load(tmp_path / "whole.lid", index, arrays)
     one_of_each = {(kind, name): field["array"] for kind, name, field in array_fields(index)}
-    for number, name in enumerate(name for name in one_of_each.values() if arrays[name].dtype.kind == "f"):
+    floats = [name for name in one_of_each.values() if arrays[name].dtype.kind == "f" and arrays[name].size]
+    for number, name in enumerate(floats):
         wrong = arrays[name].copy()
         wrong.flat[-1] = (np.inf, -np.inf, np.nan)[number % 3]
         with pytest.raises(PylidError, match=rf"wrong\.lid: is damaged.*{name} holds NaN, infinite"):
