@@ -34,7 +34,8 @@ def whisper(once, monkeypatch):
 def unpacked(tmp_path):
     """A corpus, its whole work directory, and one job's statistics of each kind."""
     with tarfile.open(HERE / "format1-work.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Python has it from 3.11.4
+        archive.extractall(tmp_path)
     for path in [*tmp_path.glob("work/data/**/*.scp"), tmp_path / "work/exp/settings.sh"]:
         path.write_text(path.read_text().replace(MADE_IN, str(tmp_path)))
     return tmp_path
