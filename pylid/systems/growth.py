@@ -127,9 +127,12 @@ def _grown_part(
     ]
     count = len(old.means)
     lengths[count:] = np.maximum(lengths[count:], NEAREST * lengths[:count].mean())
-    weights = whiten.weights_for(whitened)
+    # The calibration is kept, so a wider covariance must not draw the old languages' scores together.
+    apart = np.vdot(old.weights, old.means - old.means.mean(axis=0))
+    scale = max(1.0, float(apart / ((whitened[:count] ** 2).sum() + 1e-12)))
+    weights = scale * whiten.weights_for(whitened)
     return LinearClassifier(
-        weights, -lengths / 2 - weights @ centre, means, spread.deviations, spread.factors[:, -RANK:]
+        weights, -scale * lengths / 2 - weights @ centre, means, spread.deviations, spread.factors[:, -RANK:]
     )
 
 

@@ -71,6 +71,16 @@ def test_no_language_of_the_sample_owns_its_channel(system, heard):
     assert accuracy(changed, heard, CHANNEL) > (0.3 if heard == NEW[:1] else 0.6)
 
 
+def test_a_wider_background_leaves_the_scores_at_the_scale_that_was_calibrated(system, background):
+    (spread,) = background.spreads
+    wide = replace(background, spreads=(replace(spread, deviations=5 * spread.deviations),))
+    features = {"encoder": rows_of(OLD[0], 30, 7)}
+    before, after = (
+        np.ptp(each.score(features)[0]) for each in (system, grown(system, sample_of(OLD[:1]), wide))
+    )
+    assert after == pytest.approx(before, rel=0.2)
+
+
 def test_adapting_on_some_languages_helps_the_others(system):
     adapted = grown(system, sample_of(OLD[:2], 3 * CHANNEL), None)
     assert accuracy(system, OLD[2:], 3 * CHANNEL) < 0.7 < 0.95 < accuracy(adapted, OLD[2:], 3 * CHANNEL)
