@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Trains a language identifier, and leaves it in WORK/exp/final.lid. With no corpus, on a synthetic demo.
 #
-# usage: ./run.sh [--corpus PATH] [--test NAME=PATH ...] [--dir WORK] [--stage N] [--stop-stage N] [OPTION...]
+# usage: ./run.sh [--corpus PATH] [--unlabelled PATH] [--test NAME=PATH ...] [--dir WORK] [--stage N] [OPTION...]
 #  e.g.: ./run.sh --corpus calls.csv --dir calls
 #        ./run.sh --dir calls --stage 4 --mmi-iterations 20
 #
 # --corpus   a CSV or TSV list with the columns path and language, a folder of <language>/<audio>,
 #            or a folder of Kaldi data directories
+# --unlabelled  a folder or a list of more audio, which the model labels and then learns from
 # --test     one more test set; may be repeated
 # --dir      receives data/ and exp/, and remembers the corpus and every setting
 # --systems  any of those listed below; what they need is added
@@ -33,7 +34,7 @@ enter_work_directory
 
 if stage 0 "data preparation"; then
   [[ $corpus ]] || run local/make_demo.sh exp/demo
-  run local/prepare_data.sh "${test_options[@]}" "${corpus:-exp/demo/corpus.tsv}" exp/data
+  run local/prepare_data.sh "${test_options[@]}" --unlabelled="$unlabelled" "${corpus:-exp/demo/corpus.tsv}" exp/data
   mapfile -t sets <data/sets
 fi
 
@@ -68,47 +69,54 @@ if stage 2 "features"; then
 fi
 
 if stage 3 "ML initialisation"; then
-  if wanted ml; then run steps/train_ml.sh data/train exp/ml; fi
-  if wanted map; then run steps/train_ml.sh --pooled true data/train exp/ubm; fi
-  if wanted map; then run steps/train_map.sh data/train exp/ubm exp/map; fi
-  if wanted bn-map; then
-    run steps/train_ml.sh --pooled true --features bn --gaussians "$bn_gaussians" data/train exp/bn-ubm
-    run steps/train_map.sh data/train exp/bn-ubm exp/bn-map
+  train=data/train
+  if [[ $unlabelled ]]; then
+    run steps/self_train.sh "$feature_names" data/train data/dev data/train.unlabelled exp/self_training
+    train=$(<exp/self_training/train)
   fi
-  if wanted bn-linear; then run steps/train_bn_linear.sh data/train exp/bn-pooled exp/bn-linear; fi
-  if wanted bn-quadratic; then run steps/train_quadratic.sh data/train exp/bn-quadratic; fi
-  if wanted pretrained; then run steps/train_pretrained.sh data/train exp/encoder exp/pretrained; fi
+  if wanted ml; then run steps/train_ml.sh "$train" exp/ml; fi
+  if wanted map; then run steps/train_ml.sh --pooled true "$train" exp/ubm; fi
+  if wanted map; then run steps/train_map.sh "$train" exp/ubm exp/map; fi
+  if wanted bn-map; then
+    run steps/train_ml.sh --pooled true --features bn --gaussians "$bn_gaussians" "$train" exp/bn-ubm
+    run steps/train_map.sh "$train" exp/bn-ubm exp/bn-map
+  fi
+  if wanted bn-linear; then run steps/train_bn_linear.sh --dev data/dev "$train" exp/bn-pooled exp/bn-linear; fi
+  if wanted bn-quadratic; then run steps/train_quadratic.sh --dev data/dev "$train" exp/bn-quadratic; fi
+  if wanted pretrained; then run steps/train_pretrained.sh --dev data/dev "$train" exp/encoder exp/pretrained; fi
 fi
 
 if stage 4 "MMI"; then
-  if wanted mmi; then run steps/train_mmi.sh data/train data/dev "exp/$mmi_init" exp/mmi; fi
-  if wanted mce; then run steps/train_mmi.sh --criterion mce data/train data/dev "exp/$mmi_init" exp/mce; fi
-  if wanted bn-mmi; then run steps/train_mmi.sh data/train data/dev exp/bn-map exp/bn-mmi; fi
+  if wanted mmi; then run steps/train_mmi.sh "$train" data/dev "exp/$mmi_init" exp/mmi; fi
+  if wanted mce; then run steps/train_mmi.sh --criterion mce "$train" data/dev "exp/$mmi_init" exp/mce; fi
+  if wanted bn-mmi; then run steps/train_mmi.sh "$train" data/dev exp/bn-map exp/bn-mmi; fi
 fi
 
 if stage 5 "HLDA"; then
-  if wanted hlda; then run steps/train_hlda.sh data/train data/dev "exp/$mmi_init" exp/hlda; fi
+  if wanted hlda; then run steps/train_hlda.sh "$train" data/dev "exp/$mmi_init" exp/hlda; fi
   if wanted bn-hlda; then
     run steps/train_hlda.sh --mmi-init map --gaussians "$bn_gaussians" --hlda-dimension "$bn_hlda_dimension" \
-      data/train data/dev exp/bn-map exp/bn-hlda
+      "$train" data/dev exp/bn-map exp/bn-hlda
   fi
 fi
 
 if stage 6 "ergodic HMMs"; then
-  if wanted ehmm; then run steps/train_ehmm.sh data/train exp/mmi exp/ehmm; fi
-  if wanted hlda-ehmm; then run steps/train_ehmm.sh data/train exp/hlda exp/hlda-ehmm; fi
-  if wanted bn-ehmm; then run steps/train_ehmm.sh data/train exp/bn-mmi exp/bn-ehmm; fi
+  if wanted ehmm; then run steps/train_ehmm.sh "$train" exp/mmi exp/ehmm; fi
+  if wanted hlda-ehmm; then run steps/train_ehmm.sh "$train" exp/hlda exp/hlda-ehmm; fi
+  if wanted bn-ehmm; then run steps/train_ehmm.sh "$train" exp/bn-mmi exp/bn-ehmm; fi
 fi
 
 if stage 7 "phone recognisers" && wanted ppr-min pprlm; then
-  run steps/make_transcripts.sh data/train exp/transcripts
-  run steps/train_seed.sh data/train exp/transcripts exp/mfcc exp/seed
+  run steps/make_transcripts.sh "$train" exp/transcripts
+  run steps/train_seed.sh "$train" exp/transcripts exp/mfcc exp/seed
   run steps/decode_phones.sh exp/seed data/dev exp/seed/decode/dev
-  if wanted ppr-min; then run steps/train_ppr.sh data/train exp/transcripts exp/mfcc exp/seed exp/ppr; fi
-  if wanted pprlm; then run steps/train_pprlm.sh data/train exp exp/pprlm; fi
+  if wanted ppr-min; then run steps/train_ppr.sh "$train" exp/transcripts exp/mfcc exp/seed exp/ppr; fi
+  if wanted pprlm; then run steps/train_pprlm.sh "$train" exp exp/pprlm; fi
 fi
 
 if stage 8 "scoring, fusion, calibration and export"; then
-  run steps/score_and_export.sh "$systems" exp
+  if [[ $use_all_data == false && -d exp/all ]]; then ask forget_step exp/all; fi
+  run steps/score_and_export.sh --tested "$use_all_data" "$systems" exp
+  if [[ $use_all_data == true ]]; then run local/train_on_all.sh exp/all exp/final.lid; fi
 fi
 echo "== Done ($SECONDS s)"

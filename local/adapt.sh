@@ -4,15 +4,18 @@
 #
 # usage: local/adapt.sh --model MODEL --corpus PATH --dir WORK [OPTION...]
 #  e.g.: local/adapt.sh --model exp/final.lid --corpus my_calls.csv --dir calls --cmd utils/run_sge
+#
+# --model-labelled  true if the labels are from `pylid label-clips`: no figures are shown
 set -euo pipefail
 # shellcheck source=path.sh
 . "$(dirname -- "$0")/../path.sh"
 # shellcheck source=utils/experiment.sh
 . "$PYLID_ROOT/utils/experiment.sh"
 
-own_defaults=(model= dev_share=0.33 test_share=0 mmi_iterations=4 mmi_inertia=20 ehmm_evaluation=same)
+own_defaults=(model= model_labelled=false dev_share=0.33 test_share=0 mmi_iterations=4 mmi_inertia=20 ehmm_evaluation=same)
 read_experiment "$@"
 [[ $model && $corpus ]] || die "give --model and --corpus; see $0 --help"
+[[ -z $unlabelled ]] || die "--unlabelled is for run.sh and pylid adapt; here, give the list that pylid label-clips writes"
 [[ ! -e $dir/exp/vad || -d $dir/exp/old ]] || die "$dir holds an experiment; choose another --dir"
 enter_work_directory
 remember_settings
@@ -38,14 +41,19 @@ for line in "${plan[@]}"; do
       pylid ehmm-rebase "$old/final.mdl" "$gaussians/final.mdl" "$new/start/final.mdl"
       run steps/train_ehmm.sh data/train "$new/start" "$new"
       ;;
-    linear) run steps/train_bn_linear.sh --init "$old/final.mdl" data/train "exp/$features" "$new" ;;
-    quadratic) run steps/train_quadratic.sh --init "$old/final.mdl" data/train "$new" ;;
-    pretrained) run steps/train_pretrained.sh --init "$old/final.mdl" data/train "exp/$features" "$new" ;;
+    linear) run steps/train_bn_linear.sh --dev data/dev --init "$old/final.mdl" data/train "exp/$features" "$new" ;;
+    quadratic) run steps/train_quadratic.sh --dev data/dev --init "$old/final.mdl" data/train "$new" ;;
+    pretrained) run steps/train_pretrained.sh --dev data/dev --init "$old/final.mdl" data/train "exp/$features" "$new" ;;
     phones) run steps/adapt_phones.sh data/train "$old/final.mdl" "$new" ;;
     pprlm) run steps/train_pprlm.sh --init "$old/final.mdl" data/train exp "$new" ;;
     *) die "$model: ${old##*/} cannot be adapted; train a model without it" ;;
   esac
 done
 old_loss=$(<exp/old/cascade_loss)
-run steps/score_and_export.sh --cascade-loss "${old_loss:-$cascade_loss}" "$(<exp/old/systems)" exp
-pylid check-adapted "$model" data/dev exp
+export_options=(--cascade-loss "${old_loss:-$cascade_loss}" "$(<exp/old/systems)" exp)
+if [[ $model_labelled == true ]]; then # figures would only show how far the model agrees with itself
+  run steps/score_and_export.sh "${export_options[@]}" >/dev/null
+else
+  run steps/score_and_export.sh "${export_options[@]}"
+  pylid check-adapted "$model" data/dev exp
+fi

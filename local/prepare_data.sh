@@ -3,16 +3,17 @@
 #
 # usage: local/prepare_data.sh [--test=NAME=PATH ...] [OPTION...] CORPUS DIR
 #  e.g.: local/prepare_data.sh --skip-unreadable true calls.csv exp/data
-known_languages='' test=()
-settings=(dev_share test_share skip_unreadable min_train_seconds) options=(known_languages test)
+known_languages='' unlabelled='' test=()
+settings=(dev_share test_share skip_unreadable min_train_seconds) options=(known_languages unlabelled test)
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments corpus dir -- "$@"
 
 # The listing has each file's size and times, so it changes whenever the corpus or a test set does.
-unused=(test)
+unused=(test unlabelled)
 mkdir -p -- "$dir"
-pylid list-corpus "${test_options[@]}" --called-from="${PYLID_CALLER:-.}" --step="$dir" "$corpus" "$dir/.listing"
+pylid list-corpus "${test_options[@]}" --unlabelled="$unlabelled" --called-from="${PYLID_CALLER:-.}" --step="$dir" \
+  "$corpus" "$dir/.listing"
 
 # Nothing in the listing tells of a decoder that has been installed since, so skipped clips are tried again.
 if [[ -f $dir/skipped ]]; then
@@ -20,7 +21,7 @@ if [[ -f $dir/skipped ]]; then
   if [[ $readable ]]; then outdate_step "$dir"; fi
 fi
 
-sets=(train dev test)
+sets=(train dev test dev.unknown train.unlabelled)
 for entry in "${test[@]}"; do sets+=("${entry%%=*}"); done
 outputs=(data/sets data/summary.txt "$dir/skipped")
 for set in "${sets[@]}"; do

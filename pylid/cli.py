@@ -13,7 +13,17 @@ from pylid import __version__
 from pylid.errors import PylidError, describe
 
 BIN = f"{os.path.dirname(__file__)}/bin"  # noqa: PTH120  (pathlib would slow every start)
-EVERYDAY = ("identify", "timeline", "stream", "evaluate", "adapt", "add-language", "show", "init")
+EVERYDAY = (
+    "identify",
+    "timeline",
+    "stream",
+    "evaluate",
+    "adapt",
+    "label-clips",
+    "add-language",
+    "show",
+    "init",
+)
 
 
 def program_names() -> list[str]:

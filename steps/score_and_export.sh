@@ -1,20 +1,33 @@
 #!/usr/bin/env bash
-# Scores dev and the test sets with each system, fits the back ends on dev, and writes EXP/final.lid,
-# EXP/results.tsv and EXP/report.html. A system's model is EXP/<name>/final.mdl.
+# Scores dev and the test sets with each system, fits the back ends on held-out scores, and writes EXP/final.lid,
+# EXP/results.tsv, EXP/suspects.tsv and EXP/report.html. A system's model is EXP/<name>/final.mdl.
 #
 # usage: steps/score_and_export.sh [OPTION...] SYSTEMS EXP
 #  e.g.: steps/score_and_export.sh "ml mmi fusion" exp
-settings=(thrift cascade_loss) options=()
+#
+# --tested true  calls the model EXP/tested.lid, since a later step makes EXP/final.lid
+tested=false
+settings=(thrift cascade_loss) options=(tested)
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments names exp -- "$@"
 
-mapfile -t sets < <(grep -vxF -e train -e dev.unknown data/sets)
+mapfile -t sets < <(grep -vx -e train -e '.*\..*' data/sets) # a set with a dot in its name gets no results
 data_dirs=() strangers=()
-if grep -qxF dev.unknown data/sets; then strangers=(data/dev.unknown); fi # out-of-set examples, which get no results
+if grep -qxF dev.unknown data/sets; then strangers=(data/dev.unknown); fi # out-of-set examples
 for set in "${sets[@]}"; do data_dirs+=("data/$set"); done
 ask locate_systems "$names" "$exp" # sets folders, front_ends, scorer_options and backend_options
-for folder in "${folders[@]}"; do run steps/score.sh "$folder" "${data_dirs[@]}" "${strangers[@]}"; done
+validated=() # the files of the systems that score train out of fold
+for folder in "${folders[@]}"; do
+  learnt_from=()
+  if [[ -f $folder/folds.mdl ]]; then
+    learnt_from=(data/train)
+    validated+=("$folder/folds.mdl" "$folder/scores/train/scores.ark")
+  fi
+  run steps/score.sh "$folder" "${learnt_from[@]}" "${data_dirs[@]}" "${strangers[@]}"
+done
+model=$exp/final.lid
+if [[ $tested == true ]]; then model=$exp/tested.lid; fi
 
 # Adds a set's trials and raw scores to `inputs`, and its calibrated scores to `outputs`.
 add_set() {
@@ -24,8 +37,9 @@ add_set() {
 }
 
 # The model.
-dir=$exp/backend options=(names)
-inputs=("${front_ends[@]}") outputs=("$exp/final.lid")
+dir=$exp/backend options=(names tested)
+ask find_backgrounds # sets backgrounds
+inputs=("${front_ends[@]}" "${validated[@]}" "${backgrounds[@]}") outputs=("$model" "$dir/train.ark")
 for folder in "${folders[@]}"; do inputs+=("$folder/final.mdl"); done
 add_set dev
 for data in "${strangers[@]}"; do
@@ -33,8 +47,10 @@ for data in "${strangers[@]}"; do
   for folder in "${folders[@]}"; do inputs+=("$folder/scores/dev.unknown/scores.ark"); done
 done
 if step_is_stale "${inputs[@]}" -- "${outputs[@]}"; then
+  rm -f -- "$dir/train.ark"
   run_one fit train-backend --thrift="$thrift" --cascade-loss="$cascade_loss" --unknown="${strangers[*]}" \
-    "${scorer_options[@]}" "${backend_options[@]}" data/dev exp "$dir/dev" "$exp/final.lid"
+    --train=data/train --checked="$dir/train.ark" "${scorer_options[@]}" "${backend_options[@]}" \
+    data/dev exp "$dir/dev" "$model"
   forget_step "$exp/report" # its figures are another model's now
   end_step
 fi
@@ -42,8 +58,8 @@ fi
 # The report, which also shows the clips' files, MMI's iterations, and the settings of all that led to the model.
 ask find_ancestors "$exp" "$exp/backend" # sets ancestor_stamps
 dir=$exp/report
-inputs=("$exp/backend/.stamp" "${ancestor_stamps[@]}" "${outputs[@]}")
-outputs=("$exp"/{results.tsv,report.html} "$dir"/{intervals,languages,det}.tsv)
+inputs=("$exp/backend/.stamp" "${ancestor_stamps[@]}" "$model" "$exp/backend/dev/"*.ark data/train/wav.scp)
+outputs=("$exp"/{results.tsv,suspects.tsv,report.html} "$dir"/{intervals,languages,det,learning}.tsv)
 for folder in "${folders[@]}"; do
   if [[ -f $folder/convergence.tsv ]]; then inputs+=("$folder/convergence.tsv"); fi
 done
@@ -54,9 +70,9 @@ done
 if step_is_stale "${inputs[@]}" -- "${outputs[@]}"; then
   for set in "${sets[@]}"; do
     if [[ $set == dev ]]; then continue; fi # its scores come from fits that left the speaker out
-    run_one "$set" apply-backend "${scorer_options[@]}" "$exp/final.lid" "data/$set" "$exp/backend/$set"
+    run_one "$set" apply-backend "${scorer_options[@]}" "$model" "data/$set" "$exp/backend/$set"
   done
-  run_one results make-report "$exp" "${data_dirs[@]}"
+  run_one results make-report --model="$model" --train=data/train "$exp" "${data_dirs[@]}"
   end_step
 fi
 pylid show "$exp/results.tsv"

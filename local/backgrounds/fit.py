@@ -20,7 +20,7 @@ from pylid.systems.background import Background
 from pylid.systems.checkpoint import FEATURES, NAME, CheckpointSystem
 from pylid.systems.pretrained import split_row
 
-RANK = 48
+RANK = 192
 HALF_WORTH_SECONDS = 3.0
 
 
@@ -57,8 +57,9 @@ def calibrate(
     scores = np.array([system.score({FEATURES: row[None]}) for row in logits])
     known = np.isin(languages, system.languages)
     labels = np.searchsorted(system.languages, languages[known])
-    dev = DevTrials(labels, seconds[known], balanced_weights(labels) * clips, np.zeros(len(labels), int))
-    calibration = fit_calibration({NAME: scores[known]}, dev, biased=False)
+    one = np.zeros(len(labels), int)  # fold, and voice: so no bias is fitted
+    dev = DevTrials(labels, seconds[known], balanced_weights(labels) * clips, one, one)
+    calibration = fit_calibration({NAME: scores[known]}, dev)
     calibrated = calibration.apply({NAME: scores}, seconds)
     heard, strangers = (Heard(calibrated[rows], {}, seconds[rows]) for rows in (known, ~known))
     return with_unknown(

@@ -9,10 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from distil.conditions import at_level, coloured_noise, decibels, in_a_room, through_a_codec
+from distil.conditions import at_level, coloured_noise, decibels, through_a_codec
 from distil.gather import places
 
-from pylid.corpora.channels import CHANNELS, transmit
+from pylid.corpora.channels import CHANNELS, in_a_room, transmit
 from pylid.corpora.clips import speakers_in_turn
 from pylid.corpora.excerpts import excerpts
 from pylid.corpora.reading import read_corpus

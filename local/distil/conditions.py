@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
-from scipy.signal import fftconvolve
 
 from distil.pool import read_pools
 from pylid.frontend.filterbank import FRAMING, mel_filters
@@ -61,15 +60,6 @@ def draw_sound(sounds: list[np.ndarray], length: int, random: Generator) -> np.n
         if random.random() < 0.4:
             sound = sounds[random.integers(len(sounds))]
     return out
-
-
-def in_a_room(samples: np.ndarray, random: Generator) -> np.ndarray:
-    seconds = random.uniform(0.1, 0.8)  # until the echo is 60 dB down
-    times = np.arange(int(0.7 * seconds * RATE)) / RATE
-    response = random.standard_normal(len(times)) * 1000 ** (-times / seconds) * (times > 0.004)
-    response *= decibels(random.uniform(-15, 3)) / np.linalg.norm(response)
-    response[0] = 1
-    return fftconvolve(samples, response.astype(np.float32))[: len(samples)]
 
 
 def through_a_codec(samples: np.ndarray, random: Generator, gsm_share: float = 0.2) -> np.ndarray:

@@ -16,6 +16,7 @@ from distil.conditions import Backgrounds, at_level, decibels
 from distil.gather import label
 from distil.pool import read_pools, shards, write_pool
 from distil.student import Student, train
+from pylid.corpora.channels import in_a_room
 from pylid.data import store
 from pylid.frontend.detector import SpeechDetector, against_local_level
 from pylid.frontend.filterbank import BANDS, log_mel
@@ -110,7 +111,7 @@ class Scenes:
             samples, labels = _faster(samples, factor), _faster(labels, factor)
         samples = samples / np.float32(both[::7, 0].astype(np.float32).std() + 1e-6)
         if random.random() < 0.2:
-            samples = conditions.in_a_room(samples, random)
+            samples = in_a_room(samples, random)
         draw = random.random()
         if draw < 0.55:  # the background may begin before the speech, and go on after it
             edges = (random.random(2) < 0.5) * random.integers(RATE * 3 // 2, size=2)
@@ -131,7 +132,7 @@ class Scenes:
         sound = sounds[random.integers(len(sounds))][: int(length * factor)].astype(np.float32)
         sound = np.pad(_faster(sound, factor), (0, RATE // 5))
         if random.random() < 0.5:
-            sound = conditions.in_a_room(sound, random)
+            sound = in_a_room(sound, random)
         hiss = at_level(conditions.coloured_noise(len(sound), random), decibels(random.uniform(-60, -15)))
         return at_level(sound, 1) + hiss, np.zeros(len(sound), np.float32)
 
@@ -156,7 +157,7 @@ class Scenes:
                 sound += at_level(self.backgrounds.music(length, random), decibels(random.uniform(-12, 4)))
         sound = _faster(sound, factor)[:length]
         if random.random() < 0.25:
-            sound = conditions.in_a_room(sound, random)
+            sound = in_a_room(sound, random)
         return at_level(sound, 1), np.zeros(length, np.float32)
 
 

@@ -12,6 +12,7 @@ from distil.conditions import Backgrounds, at_level, decibels
 from distil.pool import read_pools, shards
 from distil.student import Student, train
 from distil.teacher import DIRECTIONS
+from pylid.corpora.channels import in_a_room
 from pylid.frontend.filterbank import BANDS, SPEECH_FLOOR
 from pylid.frontend.speech import HOP, SPEECH_RMS
 from pylid.nets.convnet import STRIDE
@@ -59,7 +60,7 @@ class Examples:
 
     def _degrade(self, samples: np.ndarray, random: Generator) -> np.ndarray:
         if random.random() < 0.2:
-            samples = conditions.in_a_room(samples, random)
+            samples = in_a_room(samples, random)
         draw, length = random.random(), len(samples)
         if draw < 0.25:
             behind, snr = self.backgrounds.music(length, random), random.uniform(4, 20)

@@ -7,7 +7,7 @@ makes an answer less sure, and a system that adds nothing gets zero.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,8 +19,11 @@ from pylid.backend.unknown import UnknownDetector
 
 # The precisions of Gaussian priors, against a clip's worth of evidence each.
 WEIGHT_PENALTY = 0.02
-BIAS_PENALTY = 3.0
-MAX_FITTED = 8000  # trials; more make a few dozen parameters no surer
+BIAS_PENALTY = 3.0  # against a voice's worth
+MAX_FITTED = (
+    8000  # trials, or this many a language if that is more; others would make the parameters no surer
+)
+FITTED_A_LANGUAGE = 667
 MIN_GAIN = 1.5  # nats over all dev clips: what a system must save to be worth running
 
 # From the names of some systems, the factor by which their loss counts for more because of the time that they take.
@@ -62,15 +65,23 @@ class DevTrials:
     seconds: np.ndarray
     weights: np.ndarray  # they sum to the number of clips, since cuts of a clip repeat its evidence
     folds: np.ndarray  # by speaker
+    speakers: np.ndarray  # a number for each
 
     def sample(self, without_fold: int | None = None) -> tuple[np.ndarray, "DevTrials"]:
         """The rows to fit on, and their trials."""
         rows = np.flatnonzero(self.folds != without_fold)
-        rows = np.sort(np.random.default_rng(0).permutation(rows)[:MAX_FITTED])
+        most = max(MAX_FITTED, FITTED_A_LANGUAGE * len(np.unique(self.labels)))
+        rows = np.sort(np.random.default_rng(0).permutation(rows)[:most])
         labels, weights = self.labels[rows], self.weights[rows]
         # Evened out again, or a fit would learn to avoid the languages that the missing fold is rich in.
         weights = balanced_weights(labels, weights) * weights.sum()
-        return rows, DevTrials(labels, self.seconds[rows], weights, self.folds[rows])
+        return rows, DevTrials(labels, self.seconds[rows], weights, self.folds[rows], self.speakers[rows])
+
+    def voices(self, languages: int) -> np.ndarray:
+        """How many speakers each language has."""
+        return np.bincount(
+            np.unique(self.speakers * languages + self.labels) % languages, minlength=languages
+        )
 
 
 def _subscores(scores: Mapping[str, np.ndarray], inputs: Sequence[str]) -> np.ndarray:
@@ -85,7 +96,7 @@ def smoothed_targets(trials: DevTrials, languages: int) -> np.ndarray:
 
 
 def _regress(
-    scores: Mapping[str, np.ndarray], inputs: Sequence[str], trials: DevTrials, biased: bool
+    scores: Mapping[str, np.ndarray], inputs: Sequence[str], trials: DevTrials
 ) -> tuple[Calibration, float]:
     from scipy.optimize import minimize
 
@@ -97,40 +108,43 @@ def _regress(
     shape = len(spread), terms.shape[1]
     count = shape[0] * shape[1]  # the parameters are this many weights, and then a bias a language
     targets = smoothed_targets(trials, languages) * trials.weights[:, None]
-    penalties = np.r_[np.full(count, WEIGHT_PENALTY), np.full(languages, BIAS_PENALTY)]
+    # A bias from one voice would be that voice's. The others sum to zero, or together they would stand in for it.
+    voices = trials.voices(languages)
+    is_free = voices > 1
+    centring = np.diag(is_free) - np.outer(is_free, is_free) / max(is_free.sum(), 1)
+    clips_a_voice = (trials.weights.sum() / languages / voices.clip(1)).clip(1)
+    penalties = np.r_[np.full(count, WEIGHT_PENALTY), BIAS_PENALTY * clips_a_voice]
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         weights = terms @ parameters[:count].reshape(shape).T
-        logs = log_posteriors((weights[:, None] @ subscores)[:, 0] + parameters[count:])
+        logs = log_posteriors((weights[:, None] @ subscores)[:, 0] + centring @ parameters[count:])
         errors = np.exp(logs) * trials.weights[:, None] - targets
-        gradient = np.r_[((subscores @ errors[..., None])[..., 0].T @ terms).ravel(), errors.sum(axis=0)]
+        of_weights = (subscores @ errors[..., None])[..., 0].T @ terms
+        gradient = np.r_[of_weights.ravel(), centring @ errors.sum(axis=0)]
         return penalties @ parameters**2 / 2 - np.vdot(targets, logs), gradient + penalties * parameters
 
-    bounds = [(0, None)] * count + [(None, None) if biased else (0, 0)] * languages
+    bounds = [(0, None)] * count + [(None, None)] * languages
     fit = minimize(
         loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-10}
     )
-    weights = fit.x[:count].reshape(shape) / spread[:, None]
-    return Calibration(tuple(inputs), weights, fit.x[count:], float(trials.seconds.max())), fit.fun
+    weights, bias = fit.x[:count].reshape(shape) / spread[:, None], centring @ fit.x[count:]
+    return Calibration(tuple(inputs), weights, bias, float(trials.seconds.max())), fit.fun
 
 
 def fit_calibration(
-    scores: Mapping[str, np.ndarray],
-    dev: DevTrials,
-    price: Price = free,
-    without_fold: int | None = None,
-    biased: bool = True,
+    scores: Mapping[str, np.ndarray], dev: DevTrials, price: Price = free, without_fold: int | None = None
 ) -> Calibration:
     """Fit on all the systems, then drop them one by one while what they gain is not worth their price."""
     rows, trials = dev.sample(without_fold)
     scores = {name: each[rows] for name, each in scores.items()}
-    best, loss = _regress(scores, list(scores), trials, biased)
+    best, loss = _regress(scores, list(scores), trials)
     while len(best.inputs) > 1:
         owners = np.repeat(best.inputs, [scores[name].shape[1] for name in best.inputs])
-        idle = [name for name in best.inputs if not best.weights[owners == name].any()]
-        candidates = idle[:1] or best.inputs  # one with no weight can go without trying the others
-        options = [[other for other in best.inputs if other != name] for name in candidates]
-        fits = [_regress(scores, inputs, trials, biased) for inputs in options]
+        busy = tuple(name for name in best.inputs if best.weights[owners == name].any()) or best.inputs[-1:]
+        if busy != best.inputs:  # those with no weight go at once, and the fit stands
+            best = replace(best, inputs=busy, weights=best.weights[np.isin(owners, busy)])
+            continue
+        fits = [_regress(scores, [other for other in busy if other != name], trials) for name in busy]
         smaller, its_loss = min(fits, key=lambda fit: fit[1] * price(fit[0].inputs))
         if its_loss * price(smaller.inputs) > (loss + MIN_GAIN) * price(best.inputs):
             break

@@ -1,4 +1,7 @@
-"""Timoshenko's decision network: an input and an output a language, and ten hidden nodes between."""
+"""Timoshenko's decision network: an input and an output a language, and ten hidden nodes between.
+
+With over twelve languages it has more, or it could not even pass their scores through.
+"""
 
 from dataclasses import dataclass
 
@@ -36,6 +39,10 @@ class Network:
         return logs[:, None]
 
 
+def hidden_nodes(languages: int) -> int:
+    return max(HIDDEN_NODES, languages - 2)
+
+
 def _centred(scores: np.ndarray) -> np.ndarray:
     return scores[:, 0] - scores[:, 0].mean(axis=1, keepdims=True, dtype=float)
 
@@ -48,10 +55,11 @@ def _forward(inputs: np.ndarray, hidden: np.ndarray, output: np.ndarray) -> tupl
 def _imitating_the_minimum(inputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Parameters that pass the scores through. Fitting starts here, and leaves only as far as dev warrants."""
     languages = inputs.shape[1]
-    hidden = np.random.default_rng(0).normal(0, 0.1, (languages + 1, HIDDEN_NODES))
-    output = np.zeros((HIDDEN_NODES + 1, languages))
+    nodes = hidden_nodes(languages)
+    hidden = np.random.default_rng(0).normal(0, 0.1, (languages + 1, nodes))
+    output = np.zeros((nodes + 1, languages))
     # The principal directions, largest first. Centred scores do not vary along the smallest.
-    directions = np.linalg.eigh(inputs.T @ inputs)[1][:, :0:-1][:, :HIDDEN_NODES]
+    directions = np.linalg.eigh(inputs.T @ inputs)[1][:, :0:-1][:, :nodes]
     hidden[:, : directions.shape[1]] = np.vstack([INPUT_GAIN * directions, np.zeros(directions.shape[1])])
     output[: directions.shape[1]] = directions.T * min(best_scale(inputs, labels), 3.0) / INPUT_GAIN
     return np.r_[hidden.ravel(), output.ravel()]
@@ -81,10 +89,10 @@ def _fit(
     inputs = (centred - mean) / spread
     targets = smoothed_targets(trials, languages) * trials.weights[:, None]
     start = _imitating_the_minimum(inputs, trials.labels)
-    boundary = (languages + 1) * HIDDEN_NODES
+    boundary = (languages + 1) * hidden_nodes(languages)
 
     def layers(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return parameters[:boundary].reshape(-1, HIDDEN_NODES), parameters[boundary:].reshape(-1, languages)
+        return parameters[:boundary].reshape(languages + 1, -1), parameters[boundary:].reshape(-1, languages)
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         hidden, output = layers(parameters)

@@ -72,21 +72,39 @@ def _blocks(ridge: Ridge, vectors: Sequence[np.ndarray]) -> Iterator[tuple[slice
             yield columns, centred(columns) * scale
 
 
-def fit_ridge(
-    prior: Ridge, vectors: Sequence[np.ndarray], labels: np.ndarray, worth: np.ndarray, penalty: float
-) -> Ridge:
-    """Move the prior's weights as little as will explain the examples, which come in batches of rows.
+def fit_ridges(
+    prior: Ridge,
+    vectors: Sequence[np.ndarray],
+    labels: np.ndarray,
+    worth: np.ndarray,
+    penalty: float,
+    subsets: Sequence[np.ndarray],
+) -> list[Ridge]:
+    """For each subset of the examples, the least move of the prior's weights that explains it.
 
-    Languages count equally, and within one the examples count by their `worth`.
+    The examples come in batches of rows, and a subset is a flag for each. Languages count equally, and within one
+    the examples count by their `worth`.
     """
-    errors = np.eye(len(prior.bias))[labels]
+    from scipy.linalg import lu_factor, lu_solve
+
+    errors = np.eye(len(prior.bias))[labels] - prior.bias
     gram = np.ones((len(labels), len(labels)), np.float32)  # the ones are the bias's input
     for columns, block in _blocks(prior, vectors):
         gram += block @ block.T
         errors -= block @ prior._weights[:, columns].T
-    gram[np.diag_indices_from(gram)] += penalty / (len(labels) * balanced_weights(labels, worth))
-    shares = np.linalg.solve(gram, np.float32(errors - prior.bias)).T
-    weights = prior._weights.copy()
+    shares = np.zeros((len(subsets), len(prior.bias), len(labels)), np.float32)
+    for own, rows in zip(shares, subsets, strict=True):
+        if rows.any():
+            part = gram[np.ix_(rows, rows)]
+            part[np.diag_indices_from(part)] += penalty / (
+                len(part) * balanced_weights(labels[rows], worth[rows])
+            )
+            factors = lu_factor(part.T, overwrite_a=True, check_finite=False)
+            own[:, rows] = lu_solve(factors, np.float32(errors[rows])).T
+    weights = np.stack([prior._weights] * len(subsets))
     for columns, block in _blocks(prior, vectors):
-        weights[:, columns] += shares @ block
-    return replace(prior, weights=weights.astype(np.float16), bias=prior.bias + shares.sum(axis=1))
+        weights[..., columns] += shares @ block
+    return [
+        replace(prior, weights=its.astype(np.float16), bias=prior.bias + own.sum(axis=1))
+        for its, own in zip(weights, shares, strict=True)
+    ]

@@ -1,64 +1,87 @@
-"""Fits everything that is fitted on dev, and scores dev with fits that left out its speakers."""
+"""Fits everything that is fitted on held-out scores, and scores dev with fits that left out its speakers."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from pylid.backend.calibration import (
-    Calibration,
-    DevTrials,
-    Price,
-    cross_validate,
-    fit_calibration,
-    free,
-)
+from pylid.backend.calibration import Calibration, DevTrials, Price, cross_validate, fit_calibration, free
 from pylid.backend.cascade import Cascade, fit_cascade
+from pylid.backend.folds import speaker_folds
 from pylid.backend.metrics import balanced_weights
 from pylid.backend.network import Network, fit_network
 from pylid.backend.posteriors import log_posteriors, top_probabilities
 from pylid.backend.trials import Trial
 from pylid.backend.unknown import Heard, fit_unknown
 from pylid.errors import PylidError
-from pylid.hashing import stable_hash
 
-FOLDS = 5
 FUSION = "fusion"
 REFUSED_OF_TWO = 0.1  # the share of dev that is called unknown when there is nothing to tell it by
 LEAST_GAIN = 0.01  # the share of a guess's cross-entropy that a system must save to have learnt anything
 
 
-@dataclass(frozen=True)
-class Backends:
-    networks: dict[str, Network]
-    calibrations: dict[str, Calibration]
-    dev_scores: dict[str, np.ndarray]  # out of fold: (trials, languages)
-    dev_bits: dict[str, float]  # their cross-entropy over all lengths
+class Scored(NamedTuple):
+    trials: Sequence[Trial]
+    raw: Mapping[str, np.ndarray]  # by scorer: (trials, subscores, languages)
 
-    def best(self, price: Price = free) -> str:
-        """Fusion has made its own choice of systems. One of them that beats it on a small dev set is only lucky."""
-        if FUSION in self.dev_bits:
-            return FUSION
-        return min(
-            self.dev_bits, key=lambda name: self.dev_bits[name] * price(self.calibrations[name].inputs)
+    def spoken(self) -> "Scored":
+        rows = np.array([trial.frames > 0 for trial in self.trials], bool)
+        return Scored(
+            [trial for trial in self.trials if trial.frames],
+            {name: each[rows] for name, each in self.raw.items()},
         )
 
 
-def speaker_folds(trials: Sequence[Trial], count: int = FOLDS) -> np.ndarray:
-    """Deal each language's speakers round the folds. A lone speaker's clips are dealt in their place."""
-    speakers = defaultdict(set)
-    for trial in trials:
-        speakers[trial.language].add(trial.speaker)
+class Fit(NamedTuple):
+    """A calibration, and scores of the trials with speech from others that left out their speakers."""
 
-    def unit(trial: Trial) -> str:
-        clip = trial.pieces[0].utterance if trial.pieces else trial.key
-        return trial.speaker if len(speakers[trial.language]) > 1 else clip
+    calibration: Calibration
+    of_dev: np.ndarray
+    of_train: np.ndarray  # empty unless train was fitted on too
 
-    folds: dict[str, int] = {}
-    for trial in sorted(trials, key=lambda trial: (trial.language, stable_hash(unit(trial)))):
-        folds.setdefault(unit(trial), len(folds) % count)
-    return np.array([folds[unit(trial)] for trial in trials])
+
+NO_TRAIN = Scored((), {})
+
+
+class Calibrator:
+    """Fits on dev, and on train too where every input has scores of it that are out of fold.
+
+    If dev is `doubtful`, those inputs are the only ones that it fuses: it could not show how far others have learnt
+    a voice or a microphone.
+    """
+
+    def __init__(
+        self, languages: Sequence[str], dev: Scored, train: Scored = NO_TRAIN, doubtful: bool = False
+    ) -> None:
+        dev, self._train, self._doubtful = dev.spoken(), train.spoken(), doubtful
+        self.scores = dict(dev.raw)
+        self.dev = describe_dev(dev.trials, languages)
+        self._both = describe_dev([*dev.trials, *self._train.trials], languages)
+
+    def trusted(self, names: Collection[str]) -> list[str]:
+        return [name for name in names if self._doubtful and name in self._train.raw] or list(names)
+
+    def fit(self, names: Collection[str], price: Price = free) -> Fit:
+        inputs, trials = {name: self.scores[name] for name in self.trusted(names)}, self.dev
+        if inputs.keys() <= self._train.raw.keys():
+            inputs = {name: np.concatenate([each, self._train.raw[name]]) for name, each in inputs.items()}
+            trials = self._both
+        of_dev, of_train = np.split(cross_validate(inputs, trials, price), [len(self.dev.labels)])
+        return Fit(fit_calibration(inputs, trials, price), of_dev, of_train)
+
+    def cascade(self, quick: Collection[str], slow: Fit, price: Price, loss: float) -> tuple[Cascade, Fit]:
+        """From a fusion of the quick systems, which is given too, into the slow one."""
+        first = self.fit(quick, price)
+        return fit_cascade(first.calibration, first.of_dev, slow.of_dev, self.dev.weights, loss), first
+
+
+@dataclass(frozen=True)
+class Backends:
+    networks: dict[str, Network]
+    fits: dict[str, Fit]
+    dev_bits: dict[str, float]  # the cross-entropy of those that have learnt anything, over all lengths
+    default: str
 
 
 def describe_dev(trials: Sequence[Trial], languages: Sequence[str]) -> DevTrials:
@@ -74,67 +97,35 @@ def describe_dev(trials: Sequence[Trial], languages: Sequence[str]) -> DevTrials
         rows = conditions == condition
         weights[rows] = balanced_weights(labels[rows]) * min(rows.sum(), worth)
     seconds = np.array([trial.seconds for trial in trials])
-    return DevTrials(labels, seconds, weights * worth / weights.sum(), speaker_folds(trials))
+    speakers = np.unique([trial.speaker for trial in trials], return_inverse=True)[1]
+    return DevTrials(labels, seconds, weights * worth / weights.sum(), speaker_folds(trials), speakers)
 
 
 def fit_backends(
-    raw: Mapping[str, np.ndarray],
-    trials: Sequence[Trial],
-    languages: Sequence[str],
-    networks: Mapping[str, str],
-    fuse: bool,
-    price: Price = free,
+    calibrator: Calibrator, networks: Mapping[str, str], fuse: bool, price: Price = free
 ) -> Backends:
-    """`raw` has each scorer's (trials, subscores, languages); `networks` names each network's scorer."""
-    spoken = np.array([trial.frames > 0 for trial in trials])
-    dev = describe_dev([trial for trial in trials if trial.frames], languages)
-    scores = {name: each[spoken] for name, each in raw.items()}
-    fitted = {}
+    """`networks` names each network's scorer."""
+    dev, scores, fitted = calibrator.dev, calibrator.scores, {}
     for name, source in networks.items():
         fitted[name], scores[name] = fit_network(source, scores[source], dev)
-
-    inputs_of = {name: {name: each} for name, each in scores.items()}
+    fits = {name: calibrator.fit([name]) for name in scores}
     if fuse:
-        inputs_of[FUSION] = scores
-    calibrations, dev_scores, dev_bits = {}, {}, {}
-    for name, inputs in inputs_of.items():
-        calibrations[name], held_out = _calibrate(inputs, dev, price)
-        dev_scores[name] = np.zeros((len(trials), len(languages)))
-        dev_scores[name][spoken] = held_out
-        # Out of fold, a system that always guesses can beat a weak one, so it may not compete.
-        if _bits(calibrations[name].apply(inputs, dev.seconds), dev) < (1 - LEAST_GAIN) * _guess_bits(dev):
-            dev_bits[name] = _bits(held_out, dev)
+        fits[FUSION] = calibrator.fit(scores, price)
+    # Out of fold, a system that always guesses can beat a weak one, so it may not compete.
+    dev_bits = {
+        name: _bits(fit.of_dev, dev)
+        for name, fit in fits.items()
+        if _bits(fit.calibration.apply(scores, dev.seconds), dev) < (1 - LEAST_GAIN) * _guess_bits(dev)
+    }
     if not dev_bits:
         raise PylidError(
             f"no system has learnt to tell the languages apart on dev ({dev.seconds.mean():.1f} s of speech a "
             "trial), so no model is written; check the labels, and give longer clips or more of them"
         )
-    return Backends(fitted, calibrations, dev_scores, dev_bits)
-
-
-def cascade_into(
-    slow: np.ndarray,
-    raw: Mapping[str, np.ndarray],
-    trials: Sequence[Trial],
-    languages: Sequence[str],
-    price: Price,
-    loss: float,
-) -> tuple[Cascade, np.ndarray]:
-    """From the slow system's held-out dev scores, and the raw scores of the quick ones, which are fused.
-
-    Also gives that fusion's held-out scores, for the trials with speech.
-    """
-    spoken = np.array([trial.frames > 0 for trial in trials])
-    dev = describe_dev([trial for trial in trials if trial.frames], languages)
-    first, held_out = _calibrate({name: each[spoken] for name, each in raw.items()}, dev, price)
-    return fit_cascade(first, held_out, slow[spoken], dev.weights, loss), held_out
-
-
-def _calibrate(
-    inputs: Mapping[str, np.ndarray], dev: DevTrials, price: Price
-) -> tuple[Calibration, np.ndarray]:
-    """A calibration on all of dev, and dev's scores out of fold."""
-    return fit_calibration(inputs, dev, price), cross_validate(inputs, dev, price)
+    # Fusion has made its own choice of systems. One of them that beats it on a small dev set is only lucky.
+    candidates = [FUSION] if FUSION in dev_bits else calibrator.trusted(dev_bits)
+    default = min(candidates, key=lambda name: dev_bits[name] * price(fits[name].calibration.inputs))
+    return Backends(fitted, fits, dev_bits, default)
 
 
 def with_unknown(

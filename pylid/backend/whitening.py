@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pylid.arrays import check_shapes
-from pylid.backend.linear import RANK, SMALLEST_VARIANCE, VARIANCE_FLOOR
+from pylid.backend.linear import RANK, SMALLEST_VARIANCE, VARIANCE_FLOOR, main_factors
 
 
 @dataclass(frozen=True)
@@ -19,19 +19,21 @@ class Spread:
         check_shapes(self, deviations=("dimension",), factors=("dimension", "rank"))
 
 
-def main_factors(columns: np.ndarray, rank: int) -> np.ndarray:
-    """That many orthogonal columns, strongest last, whose outer products sum most nearly to those of these."""
-    if columns.shape[1] > len(columns):
-        variances, directions = np.linalg.eigh(columns @ columns.T)
-        return (directions * np.sqrt(variances.clip(0)))[:, -rank:]
-    return columns @ np.linalg.eigh(columns.T @ columns)[1][:, -rank:]
+def unit(rows: np.ndarray) -> np.ndarray:
+    return rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + np.float32(1e-12))
+
+
+def _factors_of(columns: np.ndarray, rank: int) -> np.ndarray:
+    """At most that many, whose outer products sum most nearly to those of these columns."""
+    rank = min(rank, columns.shape[1])
+    return main_factors(lambda basis: columns @ (columns.T @ basis), len(columns), rank).astype(np.float16)
 
 
 def spread_of(residuals: np.ndarray, rank: int = RANK) -> Spread:
     """Of rows from which their own language's mean was taken."""
     deviations = np.sqrt((residuals**2).mean(axis=0).clip(SMALLEST_VARIANCE))
     columns = (residuals / deviations).T / np.float32(np.sqrt(len(residuals)))
-    return Spread(deviations, main_factors(columns, rank).astype(np.float16))
+    return Spread(deviations, _factors_of(columns, rank))
 
 
 def mixed(parts: Sequence[tuple[float, Spread]], rank: int = RANK) -> Spread:
@@ -40,7 +42,7 @@ def mixed(parts: Sequence[tuple[float, Spread]], rank: int = RANK) -> Spread:
     columns = [
         each.factors * (np.sqrt(weight) * each.deviations / deviations)[:, None] for weight, each in parts
     ]
-    return Spread(deviations, main_factors(np.hstack(columns, dtype=np.float32), rank).astype(np.float16))
+    return Spread(deviations, _factors_of(np.hstack(columns, dtype=np.float32), rank))
 
 
 @dataclass(frozen=True)

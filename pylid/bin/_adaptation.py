@@ -2,36 +2,46 @@
 
 import tempfile
 from argparse import Namespace
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
 import pylid
 from pylid.answers import UNKNOWN
 from pylid.bin._growing import grown_model
+from pylid.bin._labelling import apart_from, corpus_of, label_clips
 from pylid.bin._workers import add_cores_option, run_script
 from pylid.corpora.clips import Clip
 from pylid.corpora.labels import spell_labels
 from pylid.corpora.reading import read_corpus
+from pylid.corpora.unlabelled import read_unlabelled
 from pylid.data import store
 from pylid.errors import PylidError
 from pylid.experiment.recipe_files import lay_out
 from pylid.files import atomic_write
 from pylid.identifier.identification import spelt
 from pylid.identifier.model import Model
-from pylid.identifier.reshaping import cut_down, growing_scorers
+from pylid.identifier.reshaping import cut_down, growing_scorers, with_calibrations_of
 from pylid.options import Parser
 from pylid.progress import log
 from pylid.systems.table import UNTRAINED
+
+# A language that has fewer model-labelled clips than both of these may have only the model's errors.
+FEWEST_GUESSED, SCARCE_SHARE = 5, 0.25  # clips, and a share of the mean language's
 
 
 def add_arguments(parser: Parser, adding: bool) -> None:
     add_cores_option(parser)
     parser.option("--skip-unreadable", False, "go on without the clips that cannot be read")
-    parser.set_defaults(keep=None)
+    parser.set_defaults(keep=None, unlabelled=None)
     if adding:
         parser.option("--keep", None, "of the model's own languages, only these stay", metavar="de,en")
+    else:
+        parser.option(
+            "--unlabelled", None, "a folder or a list for the model to label", type=Path, metavar="PATH"
+        )
     parser.add_argument("model", metavar="MODEL")
-    parser.add_argument("corpus", metavar="CORPUS", type=Path, nargs="?" if adding else None)
+    parser.add_argument("corpus", metavar="CORPUS", type=Path, nargs="?")
     parser.add_argument("new_model", metavar="NEW_MODEL", type=Path)
 
 
@@ -49,7 +59,9 @@ def adapt(args: Namespace, adding: bool) -> None:
         store.load(args.new_model, Model)  # only a model may be overwritten
     # Opened first, so that a place that cannot be written fails before the work and not after it.
     with atomic_write(args.new_model) as file:
-        changed, table = _changed(model, kept, clips, args)
+        changed, table = (args.unlabelled and _self_trained(model, clips, args)) or _changed(
+            model, kept, clips, args
+        )
         store.write(file, changed)
     if gone := [name for name in model.systems if name not in changed.systems]:
         log(
@@ -64,8 +76,12 @@ def adapt(args: Namespace, adding: bool) -> None:
 
 def _sample_of(args: Namespace, model: Model, kept: set[str], adding: bool) -> list[Clip]:
     """The corpus's clips other than its test split, with their languages as the model spells them."""
-    if not args.corpus and args.keep is None:
+    if adding and not args.corpus and args.keep is None:
         raise PylidError("give a CORPUS with the new languages, or --keep with the languages to cut down to")
+    if not (adding or args.corpus or args.unlabelled):
+        raise PylidError(
+            "give a CORPUS between the two models, or --unlabelled with audio that has no labels"
+        )
     clips = [clip for clip in read_corpus(args.corpus) if clip.split != "test"] if args.corpus else []
     spelling = spell_labels((clip.language for clip in clips), model.languages)
     present = {*spelling.values()} - {UNKNOWN}
@@ -96,7 +112,9 @@ def _changed(model: Model, kept: set[str], clips: list[Clip], args: Namespace) -
     if not clips:
         return cut_down(model, sorted(kept)), ""
     if kept <= present and UNTRAINED.name not in model.scorers:
-        trained, is_better = _by_the_recipe(cut_down(model, sorted(kept)) if is_cut else model, args)
+        trained, is_better = _by_the_recipe(
+            cut_down(model, sorted(kept)) if is_cut else model, args.corpus, args
+        )
         if is_better or present - kept:
             return trained, ""
         if not growing_scorers(model):
@@ -110,7 +128,34 @@ def _changed(model: Model, kept: set[str], clips: list[Clip], args: Namespace) -
     return cut_down(changed, sorted(kept | present)) if is_cut else changed, table
 
 
-def _by_the_recipe(model: Model, args: Namespace) -> tuple[Model, bool]:
+def _self_trained(model: Model, labelled: list[Clip], args: Namespace) -> tuple[Model, str] | None:
+    """Adapted to the clips that it labels itself; None if the labelled ones show that this does not help."""
+    pool = read_unlabelled(args.unlabelled)
+    guessed, is_mostly_ours = label_clips(model, apart_from(pool, args.corpus), args.nj, args.skip_unreadable)
+    labelled = [clip for clip in labelled if clip.language != UNKNOWN]
+    counts = Counter(clip.language for clip in guessed)
+    least = max(FEWEST_GUESSED, SCARCE_SHARE * len(guessed) / len(model.languages))
+    has_all = UNTRAINED.name not in model.scorers and all(counts[name] >= least for name in model.languages)
+    if labelled:
+        if has_all and {clip.language for clip in labelled} == {*model.languages}:
+            with corpus_of({"train": guessed, "dev": labelled}) as corpus:
+                trained, is_better = _by_the_recipe(model, corpus, args)
+            return (trained, "") if is_better else None
+        return grown_model(model, labelled, args, guessed) if guessed and growing_scorers(model) else None
+    if is_mostly_ours and has_all:
+        with corpus_of({"all": guessed}) as corpus:
+            trained, _ = _by_the_recipe(model, corpus, args, "--model-labelled=true")
+        return with_calibrations_of(model, trained), ""
+    reason = (
+        "Not every language has enough of the clips" if is_mostly_ours else "Too few clips fit its languages"
+    )
+    log(
+        f"{reason}, and no labels can check a change, so the new model is the old one. Give a labelled CORPUS too."
+    )
+    return model, ""
+
+
+def _by_the_recipe(model: Model, corpus: Path, args: Namespace, *options: str) -> tuple[Model, bool]:
     """local/adapt.sh's model, from a scratch folder, and whether it is better on the old languages."""
     # A job that is being killed may still write in the folder.
     with tempfile.TemporaryDirectory(prefix="pylid-", ignore_cleanup_errors=True) as scratch:
@@ -122,9 +167,11 @@ def _by_the_recipe(model: Model, args: Namespace) -> tuple[Model, bool]:
             f"--nj={args.nj}",
             f"--skip-unreadable={args.skip_unreadable}",
             f"--dir={scratch}",
-            f"--corpus={args.corpus}",
+            f"--corpus={corpus}",
+            *options,
             f"--model={scratch}/old.lid",
         ]
         if run_script(command):
             raise PylidError(f"{args.new_model} was not written; the cause is above")
-        return pylid.load(f"{scratch}/exp/final.lid"), Path(scratch, "exp/verdict").read_text() == "better\n"
+        verdict = Path(scratch, "exp/verdict")
+        return pylid.load(f"{scratch}/exp/final.lid"), verdict.exists() and verdict.read_text() == "better\n"

@@ -2,31 +2,33 @@
 
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from pylid.backend.folds import speaker_folds
 from pylid.backend.metrics import best_scale
-from pylid.backend.training import speaker_folds
 from pylid.bin._sample import HeardSample, hear
 from pylid.corpora.clips import Clip
-from pylid.data.backgrounds import background_for
+from pylid.data.backgrounds import view_of
 from pylid.errors import PylidError
 from pylid.identifier.model import Model
-from pylid.identifier.parts import with_weights
 from pylid.identifier.reshaping import grow, growing_scorers, softened
 from pylid.progress import log
 from pylid.report.before_and_after import Outcomes, before_and_after, helps, outcomes
 from pylid.systems.background import Background
 from pylid.systems.checkpoint import CheckpointSystem
+from pylid.systems.growth import Sample
 
 FOLDS = 3
 LEAST_SECONDS = 20.0  # of speech in a new language: more than one piece, so that some can be held out
 SOFTEST = 0.3
 
 
-def grown_model(model: Model, clips: Sequence[Clip], args: Namespace) -> tuple[Model, str]:
-    """The model to keep, and a table of its errors before and after."""
+def grown_model(
+    model: Model, clips: Sequence[Clip], args: Namespace, guessed: Sequence[Clip] = ()
+) -> tuple[Model, str]:
+    """The model to keep, and a table of its errors before and after. Model-labelled clips are only learnt from."""
     growing, new = growing_scorers(model), sorted({clip.language for clip in clips} - {*model.languages})
     backgrounds = {name: _background(model, name) for name in growing}
     if new and any(
@@ -40,10 +42,17 @@ def grown_model(model: Model, clips: Sequence[Clip], args: Namespace) -> tuple[M
     others = [name for name in model.scorers_of(model.calibrations[model.default]) if name not in growing]
     heard = hear(model, clips, others if has_old else [], args.nj, args.skip_unreadable)
     _check_amounts(heard, new, args)
+    more = hear(model, guessed, [], args.nj, args.skip_unreadable).samples if guessed else {}
+
+    def grown_by(samples: Mapping[str, Sample]) -> Model:
+        return grow(
+            model, {name: each + more[name] if more else each for name, each in samples.items()}, backgrounds
+        )
+
     truth, everything = [trial.language for trial in heard.trials], np.ones(len(heard.trials), bool)
     was = _scores(model, heard, everything) if has_old else np.zeros((len(truth), len(model.languages)))
-    before, whole = outcomes(truth, model.languages, was), grow(model, heard.samples, backgrounds)
-    now = _held_out_scores(model, whole.languages, heard, backgrounds)
+    before, whole = outcomes(truth, model.languages, was), grown_by(heard.samples)
+    now = _held_out_scores(grown_by, model, whole.languages, heard)
     if new:
         return whole, before_and_after(truth, model.languages, before, outcomes(truth, whole.languages, now))
 
@@ -65,8 +74,9 @@ def grown_model(model: Model, clips: Sequence[Clip], args: Namespace) -> tuple[M
 
 
 def _background(model: Model, scorer: str) -> Background | None:
-    extractor = with_weights(model.frontend.extractors[model.scorers[scorer].feature_names[0]])
-    return background_for(extractor.encoder.identity)  # type: ignore[attr-defined]
+    features = model.scorers[scorer].feature_names[0]
+    view = view_of(features, model.frontend.extractors[features])
+    return view.background if view else None
 
 
 def _check_amounts(heard: HeardSample, new: Sequence[str], args: Namespace) -> None:
@@ -98,12 +108,15 @@ def _scores(model: Model, heard: HeardSample, rows: np.ndarray) -> np.ndarray:
 
 
 def _held_out_scores(
-    model: Model, languages: Sequence[str], heard: HeardSample, backgrounds: Mapping[str, Background | None]
+    grown_by: Callable[[Mapping[str, Sample]], Model],
+    model: Model,
+    languages: Sequence[str],
+    heard: HeardSample,
 ) -> np.ndarray:
     folds, scores = speaker_folds(heard.trials, FOLDS), np.full((len(heard.trials), len(languages)), -1e3)
     for fold in np.unique(folds):
         rest = {name: each.only(folds != fold) for name, each in heard.samples.items()}
-        changed = grow(model, rest, backgrounds) if (folds != fold).any() else model
+        changed = grown_by(rest) if (folds != fold).any() else model
         scores[np.ix_(folds == fold, np.isin(languages, changed.languages))] = _scores(
             changed, heard, folds == fold
         )

@@ -2,14 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pylid.backend.trials import Trial
 from pylid.bin._decoding import any_speech
-from pylid.bin._workers import for_each
+from pylid.bin._workers import Result, for_each
 from pylid.corpora.clips import Clip, speakers_in_turn
 from pylid.corpora.excerpts import excerpts
 from pylid.errors import PylidError
@@ -39,8 +39,22 @@ class HeardSample(NamedTuple):
     raw: dict[str, np.ndarray]  # by other scorer: (trials, subscores, languages)
 
 
+def readable(
+    clips: Sequence[Clip], results: Iterable[Result | PylidError], skip: bool
+) -> list[tuple[Clip, Result]]:
+    """Each clip with its result. With `skip`, it goes on without the clips that cannot be read."""
+    pairs = list(zip(progress(clips, "clips", len(clips)), results, strict=True))
+    failures = [f"\n  {result}" for _, result in pairs if isinstance(result, PylidError)]
+    if failures and not skip:
+        remedy = "repair them, or leave them out with --skip-unreadable true"
+        raise PylidError(f"{len(failures)} clips cannot be read; {remedy}:{''.join(failures)}")
+    if failures:
+        log(f"note: {len(failures)} clips cannot be read, and are skipped:{''.join(failures)}")
+    return [(clip, result) for clip, result in pairs if not isinstance(result, PylidError)]
+
+
 def hear(model: Model, clips: Sequence[Clip], others: Sequence[str], cores: int, skip: bool) -> HeardSample:
-    """`others` are scorers to run as they are. With `skip`, it goes on without the clips that cannot be read."""
+    """`others` are scorers to run as they are."""
     # By place, so that a recording with many segments is decoded once.
     chosen = sorted(
         speakers_in_turn(clips, MOST_PIECES), key=lambda clip: (clip.source.location, clip.source.start)
@@ -74,28 +88,18 @@ def hear(model: Model, clips: Sequence[Clip], others: Sequence[str], cores: int,
         cores,
         lambda: describe(any_speech(model)),
     )
-    trials, pieces, failures = list[Trial](), [], []
-    silent, is_thinned = 0, len(chosen) < len(clips)
-    for result, clip in zip(results, progress(chosen, "clips", len(chosen)), strict=True):
-        if isinstance(result, PylidError):
-            failures.append(f"\n  {result}")
-            continue
-        silent, is_thinned = silent + (not result[0]), is_thinned or result[1]
-        for piece in result[0]:
+    trials, pieces, silent, is_thinned = list[Trial](), [], 0, len(chosen) < len(clips)
+    for clip, (own, has_more) in readable(chosen, results, skip):
+        silent, is_thinned = silent + (not own), is_thinned or has_more
+        for piece in own:
             trials.append(
                 Trial(str(len(trials)), clip.language, clip.speaker or clip.source.location, piece.frames)
             )
             pieces.append(piece)
-    if failures and not skip:
-        remedy = "repair them, or leave them out with --skip-unreadable true"
-        raise PylidError(f"{len(failures)} clips cannot be read; {remedy}:{''.join(failures)}")
-    notes = {
-        f"{len(failures)} clips cannot be read, and are skipped:{''.join(failures)}": failures,
-        f"{silent} clips hold no speech": silent,
-        f"at most {MOST_PIECES} pieces of 10 s are used of a language, spread over its speakers": is_thinned,
-    }
-    for note in filter(notes.get, notes):
-        log(f"note: {note}")
+    if silent:
+        log(f"note: {silent} clips hold no speech")
+    if is_thinned:
+        log(f"note: at most {MOST_PIECES} pieces of 10 s are used of a language, spread over its speakers")
     languages, speakers = (
         np.array([each.language for each in trials]),
         np.array([each.speaker for each in trials]),

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from pylid.backend.calibration import MAX_FITTED, Calibration
-from pylid.backend.training import describe_dev, speaker_folds, with_unknown
+from pylid.backend.folds import speaker_folds
+from pylid.backend.training import Fit, describe_dev, with_unknown
 from pylid.backend.trials import Trial
 from pylid.backend.unknown import Heard
 from pylid.data.backgrounds import background_for
 from pylid.data.featuredir import FeatureDir
 from pylid.identifier.model import Model
+from pylid.systems.folds import Folds
 from pylid.systems.pretrained import PretrainedSystem
 from pylid.systems.table import SAME_PASS
 from pylid.systems.verifier import Verifier, verifier_name
@@ -26,9 +28,14 @@ class Strangers(NamedTuple):
 
 
 def with_detectors(
-    model: Model, dev: FeatureDir, held_out: Mapping[str | None, np.ndarray], strangers: Strangers | None
+    model: Model,
+    dev: FeatureDir,
+    folds: Mapping[str, Folds],
+    fits: Mapping[str, Fit],
+    first: Fit | None,
+    strangers: Strangers | None,
 ) -> Model:
-    """`held_out` has each system's scores of dev's trials with speech, and under None the cascade's first step's."""
+    """`folds` is by scorer, `fits` by system, and `first` is of the cascade's first step."""
     spoken = [trial for trial in dev.trials if trial.frames]
     rows, trials = describe_dev(spoken, model.languages).sample()
     all_others = strangers.data.trials if strangers else []
@@ -43,7 +50,9 @@ def with_detectors(
             if strangers:
                 verifier, of_others[name] = _learn_strangers(verifier, strangers.data, others)
             verifiers[name] = verifier
-            of_dev[name] = np.array([verifier.score(dev.features(spoken[row])) for row in rows])
+            of_dev[name] = _held_out_evidence(
+                verifier, system, folds.get(scorer), dev, [spoken[row] for row in rows]
+            )
 
     def completed(calibration: Calibration, scores: np.ndarray) -> Calibration:
         features = {
@@ -62,9 +71,26 @@ def with_detectors(
         real = Heard(model.calibrate(calibration, raw, seconds), of_others, seconds)
         return with_unknown(calibration, heard, trials, real, sum(not trial.pieces for trial in others))
 
-    cascade = model.cascade and replace(model.cascade, first=completed(model.cascade.first, held_out[None]))
-    calibrations = {name: completed(each, held_out[name]) for name, each in model.calibrations.items()}
+    cascade = (
+        model.cascade and first and replace(model.cascade, first=completed(first.calibration, first.of_dev))
+    )
+    calibrations = {name: completed(fit.calibration, fit.of_dev) for name, fit in fits.items()}
     return replace(model, calibrations=calibrations, cascade=cascade, verifiers={**verifiers})
+
+
+def _held_out_evidence(
+    verifier: Verifier,
+    system: PretrainedSystem,
+    folds: Folds | None,
+    dev: FeatureDir,
+    trials: Sequence[Trial],
+) -> np.ndarray:
+    """From verifiers like that one which have not heard the speaker."""
+    background, folds = background_for(system.encoder), folds or Folds((), {})
+    twins = [Verifier.of(cast(PretrainedSystem, each), background) for each in folds.systems]
+    twins = [replace(each, strangers=verifier.strangers) for each in twins]
+    judges = (twins[folds.clips[trial.clip]] if trial.clip in folds.clips else verifier for trial in trials)
+    return np.array([judge.score(dev.features(trial)) for judge, trial in zip(judges, trials, strict=True)])
 
 
 def _learn_strangers(

@@ -11,7 +11,7 @@ import numpy as np
 
 import pylid
 from pylid.data.featuredir import FeatureDir
-from pylid.data.scores import read_scores, write_scores
+from pylid.data.scores import read_raw, write_scores
 from pylid.errors import PylidError
 from pylid.options import Parser, assignment
 from pylid.progress import log
@@ -27,15 +27,12 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    model, trials = pylid.load(args.model), FeatureDir(args.data).trials
+    model, data = pylid.load(args.model), FeatureDir(args.data)
+    trials = data.trials
     folders, seconds = dict(args.scorer), np.array([trial.seconds for trial in trials])
     if missing := ", ".join(sorted(model.scorers.keys() - folders.keys())):
         raise PylidError(f"{args.model}: needs the scores of {missing}; add a --scorer for each")
-    raw = {
-        name: read_scores(Path(folder, "scores", args.data.name, "scores.ark"), trials)
-        for name, folder in folders.items()
-        if seconds.any()
-    }
+    raw = read_raw(folders.items(), data).raw if seconds.any() else {}
     args.out.mkdir(parents=True, exist_ok=True)
     for system, calibration in model.calibrations.items():
         scores = (

@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from pylid.data import store
 from pylid.data.datadir import add_job_option
 from pylid.data.featuredir import FeatureDir, share
-from pylid.data.speechreader import first_clip, read_speech
+from pylid.data.speechreader import read_speech
 from pylid.errors import PylidError
 from pylid.frontend.frontend import extract_features
 from pylid.identifier.parts import with_weights
@@ -33,7 +33,7 @@ def run(args: Namespace) -> None:
         raise PylidError("an argument is missing; give two tables after each front end")
     extractors = {path: with_weights(store.load_extractor(path)) for path in args.triples[::3]}
     data = FeatureDir(args.data)
-    trials = share(sorted(data.trials, key=first_clip), args.job)
+    trials = share(sorted(data.trials, key=lambda trial: trial.clip), args.job)
     utterances = read_speech(data.path, trials, any(extractor.wide for extractor in extractors.values()))
     with ExitStack() as tables:
         clips = [tables.enter_context(TableWriter(each, args.compress)) for each in args.triples[1::3]]

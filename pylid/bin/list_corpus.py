@@ -17,6 +17,7 @@ from pylid.corpora.labels import SPLITS
 from pylid.corpora.listing import write_listing
 from pylid.corpora.prepare import MARK
 from pylid.corpora.reading import read_corpus
+from pylid.corpora.unlabelled import read_unlabelled
 from pylid.errors import PylidError
 from pylid.experiment.stamps import Step
 from pylid.options import Parser
@@ -41,6 +42,7 @@ def add_arguments(parser: Parser) -> None:
         action="append",
         metavar="NAME=PATH",
     )
+    parser.option("--unlabelled", "", "add a folder or a list of clips with no languages", metavar="PATH")
     parser.option("--called-from", ".", "where a wav.scp's relative paths are first sought", metavar="FOLDER")
     parser.option(
         "--step", "", "stage 0's folder: what the recipe wrote is no part of a corpus", metavar="FOLDER"
@@ -59,11 +61,14 @@ def run(args: argparse.Namespace) -> None:
     ours = written_by(args.step) if args.step else set()
     corpus, listing = Path(args.corpus).absolute(), Path(args.listing).absolute()
     tests = [(name, Path(path).absolute()) for name, path in args.test or []]
+    unlabelled = Path(args.unlabelled).absolute() if args.unlabelled else None
     os.chdir(args.called_from)
     clips = read_corpus(corpus, ours, run_commands=True)
     for name, path in tests:
         if name.lower() in {*SPLITS, "sets", *(clip.split.lower() for clip in clips)}:
             raise PylidError(f"--test {name}={path}: the name {name} is taken; choose another")
         clips += [replace(clip, split=name) for clip in read_corpus(path, ours, run_commands=True)]
+    if unlabelled:
+        clips += read_unlabelled(unlabelled, run_commands=True)
     write_listing(listing, clips)
     log(f"Listed {len(clips)} clips")

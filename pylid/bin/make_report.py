@@ -1,6 +1,6 @@
-"""Measure each system's calibrated scores, and write EXP/results.tsv, EXP/report.html and EXP/report/*.tsv.
+"""Measure each system's calibrated scores, and write results.tsv, suspects.tsv, report.html and report/ in EXP.
 
-Reads EXP/final.lid, and EXP/backend/<set>/<system>.ark for each data directory.
+Reads EXP/backend/<set>/<system>.ark for each data directory, and EXP/backend/train.ark.
 
 Example:
   pylid make-report exp data/dev data/test
@@ -9,26 +9,35 @@ Example:
 import os
 import platform
 from argparse import Namespace
+from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
 
 import numpy as np
 
 import pylid
+from pylid.data.backgrounds import view_of
 from pylid.data.datadir import read_sources
 from pylid.data.featuredir import FeatureDir
+from pylid.data.lessons import Lessons
 from pylid.data.scores import read_scores
 from pylid.experiment.stamps import ancestors
 from pylid.files import write_lines
+from pylid.identifier.model import Model
 from pylid.options import Parser
 from pylid.progress import log
-from pylid.report.page import report_page
+from pylid.report.learning import FEWEST_ROWS, LEARNING_COLUMNS, MOST_ROWS, Curves, learning_curves
+from pylid.report.page import advice_section, report_page, suspects_section
 from pylid.report.results import COLUMNS, Result, results_of
+from pylid.report.suspects import SUSPECT_COLUMNS, Suspect, suspects_in
+from pylid.report.text import write_tsv
 
 LIBRARIES = ("numpy", "scipy", "numba", "soundfile", "soxr")
 
 
 def add_arguments(parser: Parser) -> None:
+    parser.option("--model", "", "by default EXP/final.lid", metavar="MODEL")
+    parser.option("--train", "", "check its labels too, and say whether more data would help", metavar="DATA")
     parser.add_argument("exp", metavar="EXP", type=Path)
     parser.add_argument("sets", metavar="DATA", type=Path, nargs="+")
 
@@ -62,9 +71,35 @@ def write_tables(exp: Path, results: list[Result]) -> None:
         write_lines(exp / name, map("\t".join, rows))
 
 
+def check_labels(model: Model, exp: Path, archives: Mapping[Path, Path]) -> list[Suspect]:
+    """`archives` has the held-out scores of each data directory."""
+    suspects = []
+    for data, archive in archives.items():
+        trials = FeatureDir(data).trials
+        suspects += suspects_in(
+            data.name, model.languages, trials, read_scores(archive, trials), read_sources(data)
+        )
+    suspects.sort(key=lambda each: (-each.log_odds, each.clip.key))
+    write_tsv(exp / "suspects.tsv", SUSPECT_COLUMNS, (each.row() for each in suspects))
+    return suspects
+
+
+def measure_learning(model: Model, exp: Path, train: str, dev: Path) -> Curves | None:
+    """None for a model with no linear system."""
+    views = [view for name, each in model.frontend.extractors.items() if (view := view_of(name, each))]
+    curves = None
+    if views and train:
+        lessons = Lessons(train, dev)
+        clips = lessons.sample(max(MOST_ROWS // len(lessons.languages), FEWEST_ROWS))
+        rows = [[lessons.read(clip, view.features) for clip in clips] for view in views]
+        curves = learning_curves(lessons.languages, clips, views, rows)
+    write_tsv(exp / "report/learning.tsv", LEARNING_COLUMNS, curves.rows() if curves else ())
+    return curves
+
+
 def run(args: Namespace) -> None:
-    model = pylid.load(args.exp / "final.lid")
-    results: list[Result] = []
+    path = Path(args.model or args.exp / "final.lid")
+    model, results = pylid.load(path), list[Result]()
     for data in args.sets:
         trials = FeatureDir(data).trials
         scores = {
@@ -74,13 +109,22 @@ def run(args: Namespace) -> None:
         results += results_of(data.name, model.languages, trials, scores)
     results.sort(key=lambda result: model.systems.index(result.system))
     write_tables(args.exp, results)
-    files = {data.name: short_names(data) for data in args.sets}
+    archives = {data: args.exp / "backend" / data.name / f"{model.default}.ark" for data in args.sets}
+    if args.train and (args.exp / "backend/train.ark").exists():
+        archives[Path(args.train)] = args.exp / "backend/train.ark"
+    files = {data.name: short_names(data) for data in archives}
+    sections = [suspects_section(check_labels(model, args.exp, archives), files, args.exp)]
+    if curves := measure_learning(model, args.exp, args.train, Path(args.train).parent / "dev"):
+        sections.append(advice_section(curves))
     paths = {name: args.exp / name / "convergence.tsv" for name in model.scorers}
     convergence = {
         name: np.genfromtxt(path, names=True, dtype=None, ndmin=1)
         for name, path in paths.items()
         if path.exists()
     }
-    page = report_page(results, model.default, files, convergence, settings_of(args.exp))
+    note = (
+        "" if path.name == "final.lid" else f"These figures are those of {path.name}, and not of final.lid."
+    )
+    page = report_page(results, model.default, files, convergence, settings_of(args.exp), sections, note)
     write_lines(args.exp / "report.html", [page.encode(errors="replace").decode()])
     log(f"{len(results)} rows in {args.exp / 'results.tsv'}")

@@ -19,7 +19,10 @@ from pylid.systems.pprlm import PprlmSystem, TokenAccumulator
 def add_arguments(parser: Parser) -> None:
     add_job_option(parser)
     parser.option(
-        "--examples", 2500, "the most segments in all the jobs", type=bounded(int, 1, MOST_EXAMPLES)
+        "--examples",
+        2500,
+        "the most segments in all the jobs, for up to 12 languages",
+        type=bounded(int, 1, MOST_EXAMPLES),
     )
     for name in ("model", "data", "accs"):
         parser.add_argument(name, metavar=name.upper())

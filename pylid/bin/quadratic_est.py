@@ -15,6 +15,7 @@ from pylid.systems.quadratic import QuadraticStats, QuadraticSystem, estimate
 def add_arguments(parser: Parser) -> None:
     parser.option("--penalty", 0.3, "of the ridge regression", type=bounded(float, 1e-2))
     parser.option("--init", "", "the system to adapt", metavar="MODEL")
+    parser.option("--folds", "", "write its twins, each without one fold of the speakers", metavar="FILE")
     parser.add_argument("model", metavar="MODEL_OUT")
     parser.add_argument("accs", metavar="ACCS", nargs="+")
 
@@ -22,7 +23,10 @@ def add_arguments(parser: Parser) -> None:
 def run(args: Namespace) -> None:
     stats = store.load_sum(args.accs, QuadraticStats)
     prior = store.load(args.init, QuadraticSystem) if args.init else None
-    store.save(args.model, estimate(stats, args.penalty, prior))
+    system, folds = estimate(stats, args.penalty, prior)
+    store.save(args.model, system)
+    if args.folds:
+        store.save(args.folds, folds)
     log(
         f"{len(stats.languages)} languages, {sum(len(each.labels) for each in stats.examples.values())} segments"
     )

@@ -2,7 +2,7 @@
 
 A scorer's FOLDER holds final.mdl and scores/dev/scores.ark; the front end of its features is
 EXP/<features>/final.mdl, and the end-pointer EXP/vad/final.mdl. OUT receives each system's dev scores,
-from fits that left out the speaker.
+from fits that left out the speaker. A scorer with folds.mdl has such scores of train too, and is calibrated on both.
 
 Example:
   pylid train-backend --scorer=ml=exp/ml --scorer=mmi=exp/mmi --fusion data/dev exp exp/backend/dev exp/final.lid
@@ -13,21 +13,24 @@ from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from pylid.backend.calibration import Price
-from pylid.backend.training import FUSION, cascade_into, fit_backends
+from pylid.backend.folds import voices_of
+from pylid.backend.training import FUSION, NO_TRAIN, Calibrator, fit_backends
+from pylid.backend.trials import Trial
 from pylid.bin._unknown import Strangers, with_detectors
 from pylid.data import store
 from pylid.data.featuredir import FeatureDir
-from pylid.data.scores import read_scores, write_scores
+from pylid.data.scores import read_raw, write_spoken
 from pylid.frontend.frontend import Frontend
 from pylid.identifier.model import Model
 from pylid.options import Parser, assignment, bounded
 from pylid.progress import log
 from pylid.systems import System
+from pylid.systems.folds import FOLDS_FILE, Folds
 from pylid.systems.pretrained import FEATURES as CHECKPOINT_FEATURES
 from pylid.systems.table import cost_of, rows_of
+
+FEW_VOICES = 3  # in dev, on average over the languages
 
 
 def add_arguments(parser: Parser) -> None:
@@ -35,6 +38,8 @@ def add_arguments(parser: Parser) -> None:
     parser.option("--scorer", None, "a trained system", metavar="NAME=FOLDER", required=True, **repeated)
     parser.option("--network", None, "a decision network on a scorer", metavar="NAME=SCORER", **repeated)
     parser.option("--unknown", "", "out-of-set examples, scored as dev is", metavar="DATA")
+    parser.option("--train", "", "the clips of scores/train/scores.ark", metavar="DATA")
+    parser.option("--checked", "", "write their scores out of fold, to check their labels by", metavar="ARK")
     parser.option("--fusion", False, "add the system `fusion`")
     parser.option(
         "--thrift", 0.1, "the power of the time by which a loss is multiplied", type=bounded(float, 0, 1)
@@ -61,53 +66,56 @@ def price_of(scorers: Mapping[str, System], networks: Mapping[str, str], thrift:
     return price
 
 
-def raw_scores(scorers: Sequence[tuple[str, str]], data: FeatureDir, name: str) -> dict[str, np.ndarray]:
-    trials = data.trials
-    return {
-        scorer: read_scores(Path(folder, "scores", name, "scores.ark"), trials) for scorer, folder in scorers
-    }
+def reason_for_doubt(dev: FeatureDir, train: Sequence[Trial], folds: Mapping[str, Folds]) -> str:
+    """Why dev cannot show whether a system has learnt voices or microphones; empty if it can."""
+    voices, trained = voices_of(dev.clips), voices_of(train)
+    if owners := sorted({name for each in folds.values() for name in each.own_microphones}):
+        return f"microphones set apart {', '.join(owners)}"
+    if shared := [name for name, own in sorted(voices.items()) if own <= trained.get(name, set())]:
+        return f"dev has only train's speakers of {', '.join(shared)}"
+    return "dev has few speakers" if sum(map(len, voices.values())) < FEW_VOICES * len(voices) else ""
 
 
 def run(args: Namespace) -> None:
-    dev = FeatureDir(args.dev)
-    trials, raw = dev.trials, raw_scores(args.scorer, dev, "dev")
+    dev, networks = FeatureDir(args.dev), dict(args.network or ())
     scorers = {
         name: store.load_with(Path(folder, "final.mdl"), "score", "a system") for name, folder in args.scorer
     }
-    languages = next(iter(scorers.values())).languages
-    networks = dict(args.network or ())
-    price = price_of(scorers, networks, args.thrift)
-    backends = fit_backends(raw, trials, languages, networks, args.fusion, price)
+    validated = [(name, folder) for name, folder in args.scorer if Path(folder, FOLDS_FILE).exists()]
+    folds = {name: store.load(Path(folder, FOLDS_FILE), Folds) for name, folder in validated}
+    train = read_raw(validated, FeatureDir(args.train), "train") if args.train and validated else NO_TRAIN
+    doubt = reason_for_doubt(dev, train.trials, folds) if train.raw else ""
+    languages, price = next(iter(scorers.values())).languages, price_of(scorers, networks, args.thrift)
+    calibrator = Calibrator(languages, read_raw(args.scorer, dev, "dev"), train, bool(doubt))
+    backends = fit_backends(calibrator, networks, args.fusion, price)
+    fits, default = backends.fits, backends.default
 
+    args.out.mkdir(parents=True, exist_ok=True)
+    for name, fit in fits.items():
+        write_spoken(args.out / f"{name}.ark", dev.trials, fit.of_dev)
+    if args.checked and train.raw:
+        write_spoken(args.checked, train.trials, calibrator.fit(train.raw).of_train)
+
+    quick = {name: each for name, each in scorers.items() if CHECKPOINT_FEATURES not in each.feature_names}
+    cascade, first = None, None
+    if 0 < len(quick) < len(scorers):
+        quick_price = price_of(quick, {}, args.thrift)
+        cascade, first = calibrator.cascade(quick, fits[default], quick_price, args.cascade_loss / 100)
     needed = sorted({name for scorer in scorers.values() for name in scorer.feature_names})
     extractors = {name: store.load_extractor(args.exp / name / "final.mdl") for name in needed}
     frontend = Frontend(store.load_with(args.exp / "vad/final.mdl", "detect", "an end-pointer"), extractors)
-    default = backends.best(price)
-    args.out.mkdir(parents=True, exist_ok=True)
-    for name, scores in backends.dev_scores.items():
-        write_scores(args.out / f"{name}.ark", trials, scores)
-    quick = {name: each for name, each in scorers.items() if CHECKPOINT_FEATURES not in each.feature_names}
-    spoken = [trial.frames > 0 for trial in trials]
-    held_out: dict[str | None, np.ndarray] = {
-        name: each[spoken] for name, each in backends.dev_scores.items()
-    }
-    cascade = None
-    if 0 < len(quick) < len(scorers):
-        slow, quick_raw = backends.dev_scores[default], {name: raw[name] for name in quick}
-        quick_price = price_of(quick, {}, args.thrift)
-        cascade, held_out[None] = cascade_into(
-            slow, quick_raw, trials, languages, quick_price, args.cascade_loss / 100
-        )
-    model = Model(languages, frontend, scorers, backends.networks, backends.calibrations, default, cascade)
-    others = FeatureDir(args.unknown) if args.unknown else None
-    has_speech = others and any(clip.frames for clip in others.clips)
-    strangers = (
-        Strangers(others, raw_scores(args.scorer, others, others.path.name))
-        if others and has_speech
-        else None
-    )
-    store.save(args.model, with_detectors(model, dev, held_out, strangers))
-    fused = f"; fusion uses {', '.join(backends.calibrations[FUSION].inputs)}" if args.fusion else ""
-    is_weak = backends.dev_bits[default] >= math.log2(len(languages))
-    warning = "; warning: on held-out speakers it does no better than a guess; add speech" if is_weak else ""
-    log(f"{args.model}: the default system is {default}{fused}{warning}")
+    calibrations = {name: fit.calibration for name, fit in fits.items()}
+    model = Model(languages, frontend, scorers, backends.networks, calibrations, default, cascade)
+    others, strangers = FeatureDir(args.unknown) if args.unknown else None, None
+    if others and any(clip.frames for clip in others.clips):
+        strangers = Strangers(others, read_raw(args.scorer, others).raw)
+    store.save(args.model, with_detectors(model, dev, folds, fits, first, strangers))
+
+    remarks = [f"the default system is {default}"]
+    if args.fusion:
+        remarks.append(f"fusion uses {', '.join(calibrations[FUSION].inputs)}")
+    if doubt and len(folds) < len(scorers):
+        remarks.append(f"since {doubt}, only {', '.join(folds)} could be chosen")
+    if backends.dev_bits[default] >= math.log2(len(languages)):
+        remarks.append("warning: on held-out speakers it does no better than a guess; add speech")
+    log(f"{args.model}: {'; '.join(remarks)}")

@@ -84,3 +84,38 @@ def _at_level(samples: np.ndarray, level_db: float) -> np.ndarray:
 
 def _amplitude(decibels: np.ndarray | float) -> np.ndarray:
     return np.power(10.0, decibels / 20)
+
+
+def in_a_room(samples: np.ndarray, random: np.random.Generator, rate: int = RATE) -> np.ndarray:
+    from scipy.fft import irfft, rfft
+
+    seconds = random.uniform(0.1, 0.8)  # until the echo is 60 dB down
+    times = np.arange(int(0.7 * seconds * rate)) / rate
+    response = random.standard_normal(len(times)) * 1000 ** (-times / seconds) * (times > 0.004)
+    response *= _amplitude(random.uniform(-15, 3)) / np.linalg.norm(response)
+    response[0] = 1
+    size = ((len(samples) + len(response)) // BLOCK + 1) * BLOCK
+    return irfft(rfft(samples, size) * rfft(response.astype(np.float32), size))[: len(samples)]
+
+
+def by_any_microphone(samples: np.ndarray, random: np.random.Generator, rate: int = RATE) -> np.ndarray:
+    """A response, a band, a noise and a codec that are all drawn, and range wider than the telephones above."""
+    from scipy.fft import irfft, rfft
+
+    size = (len(samples) // BLOCK + 2) * BLOCK
+    hertz = np.linspace(1, rate / 2, size // 2 + 1, dtype=np.float32)
+
+    def bumps(decibels: float) -> np.ndarray:
+        return np.interp(hertz, np.linspace(0, rate / 2, 9), _amplitude(random.normal(0, decibels, 9)))
+
+    low, high = random.uniform(50, 500), random.uniform(2400, rate / 2)
+    gains = bumps(4) / np.sqrt((1 + (low / hertz) ** 6) * (1 + (hertz / high) ** 16))
+    colour = bumps(6) * (1 + hertz / 100) ** -random.uniform(0, 1.2)
+    noise = irfft(rfft(random.standard_normal(size, np.float32)) * np.float32(colour))
+    heard = irfft(rfft(samples, size) * np.float32(gains))[: len(samples)]
+    heard = _at_level(heard, 0) + _at_level(noise[: len(samples)], -random.uniform(8, 35))
+    heard *= HIGHEST_PEAK / np.abs(heard).max()
+    codec = random.random()
+    if codec < 0.3 and rate == RATE:
+        return gsm_round_trip(heard)
+    return heard.clip(-0.25, 0.25) if codec > 0.85 else heard

@@ -1,10 +1,10 @@
 """A clip as a corpus describes it, before it is checked or given a key."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from pylid.backend.trials import in_turns
 from pylid.hashing import stable_hash
 from pylid.io.audio import Source
 
@@ -23,14 +23,7 @@ class Clip:
 
 def speakers_in_turn(clips: Iterable[Clip], most: int) -> list[Clip]:
     """At most that many clips of each language, from as many speakers as can be, whatever the order of the list."""
-    spoken, taken, turns, kept = Counter[str](), Counter[str](), [], []
-    for clip in sorted(
+    shuffled = sorted(
         clips, key=lambda clip: (stable_hash(Path(clip.source.location).name), repr(clip.source))
-    ):
-        spoken[clip.speaker] += 1
-        turns.append((spoken[clip.speaker], clip))
-    for _, clip in sorted(turns, key=lambda pair: pair[0]):
-        taken[clip.language] += 1
-        if taken[clip.language] <= most:
-            kept.append(clip)
-    return kept
+    )
+    return in_turns(shuffled, most)

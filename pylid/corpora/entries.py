@@ -12,7 +12,7 @@ from typing import TypeVar
 from pylid.answers import UNKNOWN
 from pylid.corpora.clips import Clip
 from pylid.corpora.findings import Finding
-from pylid.corpora.labels import SPLITS, UNKNOWN_SET, fold, spell_labels, token
+from pylid.corpora.labels import SPLITS, UNKNOWN_SET, UNLABELLED_SET, fold, spell_labels, token
 from pylid.data.datadir import Utterance
 
 Key = TypeVar("Key")
@@ -30,7 +30,7 @@ class Entry:
 
     @property
     def is_tested(self) -> bool:
-        return self.split not in ("", "train", "dev", UNKNOWN_SET)
+        return self.split not in ("", "train", "dev", UNKNOWN_SET, UNLABELLED_SET)
 
     def utterance(self) -> Utterance:
         clip = self.clip
@@ -65,7 +65,7 @@ def make_entries(found: list[tuple[Clip, Finding]], known_languages: list[str]) 
     spelling = spell_labels((clip.language for clip, _ in found), [*known_languages, *own.values()])
     entries = [Entry(clip, finding, spelling[clip.language], clip.split) for clip, finding in found]
     for entry in entries:
-        if entry.language == UNKNOWN and not entry.is_tested:
+        if entry.language == UNKNOWN and entry.split in ("", "train", "dev"):
             entry.split = UNKNOWN_SET
     entries.sort(key=lambda e: (e.finding.checksum, e.language, e.split, e.clip.text, e.clip.source.location))
     _name_speakers(entries)

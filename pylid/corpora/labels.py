@@ -12,6 +12,8 @@ from pylid.errors import PylidError
 UNKNOWN_SET = (
     "dev.unknown"  # the clips labelled `unknown`, other than a test set's. No test set's name has a dot
 )
+UNLABELLED_SET = "train.unlabelled"
+MODEL_LABELLED = "model-labelled"  # the source of a clip whose language is the model's answer
 MAX_LABEL_BYTES = 100
 SPLITS = ("train", "dev", "test")
 SPLIT_NAMES = {

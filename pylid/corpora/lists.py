@@ -56,6 +56,15 @@ def read_paths(path: PathLike) -> list[tuple[str, Source]]:
     return [(row["path"], source) for (_, row), source in zip(records, _sources(path, records), strict=True)]
 
 
+def read_unlabelled_list(path: PathLike) -> list[Clip]:
+    """Of a list that needs no header. Only its speakers and its splits are heeded, besides the audio."""
+    records = read_records(path)
+    return [
+        Clip(source, "", row.get("speaker", ""), SPLIT_NAMES.get(row.get("split", "").lower(), ""))
+        for (_, row), source in zip(records, _sources(path, records), strict=True)
+    ]
+
+
 def _split(cell: str) -> str:
     if cell.lower() not in SPLIT_NAMES:
         raise ValueError(f"the split is {cell[:30]!r}; write train, dev or test in every row, or in none")

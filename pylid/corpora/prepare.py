@@ -7,7 +7,9 @@ from pylid.corpora import checks
 from pylid.corpora.clips import Clip
 from pylid.corpora.entries import Entry, group_by, make_entries, set_names
 from pylid.corpora.findings import Finding
+from pylid.corpora.labels import UNLABELLED_SET
 from pylid.corpora.splits import draw_splits
+from pylid.corpora.unlabelled import usable_entries
 from pylid.data.datadir import DATA_DIR_FILES, write_data_dir
 from pylid.errors import PylidError
 from pylid.files import write_lines
@@ -37,7 +39,9 @@ def prepare(found: list[tuple[Clip, Finding]], settings: PrepareSettings) -> tup
         raise PylidError("--dev-share and --test-share leave nothing to train on; lower them")
     known = [language for language in settings.known_languages.split(",") if language]
     notes = _unreadable(found, settings.skip_unreadable)
-    entries = make_entries([(clip, finding) for clip, finding in found if not finding.problem], known)
+    readable = [(clip, finding) for clip, finding in found if not finding.problem]
+    entries = make_entries([each for each in readable if each[0].split != UNLABELLED_SET], known)
+    labelled = entries
     checks.check_audio_apart(entries)
     checks.check_speakers_apart(entries)
     if not settings.test_share and (unused := sum(entry.split == "test" for entry in entries)):
@@ -46,7 +50,10 @@ def prepare(found: list[tuple[Clip, Finding]], settings: PrepareSettings) -> tup
     notes += draw_splits(entries, settings.dev_share, settings.test_share)
     checks.check_audio_apart(entries)
     checks.check_amounts(entries, known, settings.min_train_seconds)
-    return entries, notes + checks.remarks(entries)
+    unlabelled, remarks = usable_entries(
+        [each for each in readable if each[0].split == UNLABELLED_SET], labelled
+    )
+    return entries + unlabelled, notes + checks.remarks(entries) + remarks
 
 
 def _unreadable(found: list[tuple[Clip, Finding]], skip: bool) -> list[str]:
@@ -64,6 +71,7 @@ def _unreadable(found: list[tuple[Clip, Finding]], skip: bool) -> list[str]:
 
 def summary(entries: list[Entry], notes: list[str]) -> list[str]:
     """A table of hours, clips and speakers, a row a language and a block of columns a set; then the notes."""
+    entries = [entry for entry in entries if entry.split != UNLABELLED_SET]
     names = set_names(entries)
     rows = dict(sorted(group_by(entries, lambda entry: entry.language).items()))
     width = max(len("language"), *map(len, rows))

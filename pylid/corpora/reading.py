@@ -69,7 +69,7 @@ def find_audio(argument: PathLike) -> list[tuple[str, Source]]:
     elif name and path.is_dir():
         files = (f"{name.rstrip('/')}/{file}" for file in audio_files(path))
         found = [(file, Source(file)) for file in files]
-    elif not _is_text(name):
+    elif not is_text(name):
         found = [(name, Source(name))]
     elif path.suffix == ".scp":
         found = _anchored(read_wav_scp(path), path.parent)
@@ -94,7 +94,7 @@ def _anchored(sources: dict[str, Source], directory: Path) -> list[tuple[str, So
     return list(zip(sources, kaldi.anchor(list(sources.values()), directory), strict=True))
 
 
-def _is_text(name: str) -> bool:
+def is_text(name: str) -> bool:
     if not (os.access(name, os.R_OK) and Path(name).is_file()) or is_audio(name):
         return False
     with Path(name).open("rb") as file:

@@ -29,12 +29,8 @@ def read_speech(data: Path, trials: Iterable[Trial], wide: bool = False) -> Iter
                 )
             return held[key]
 
-        for trial in sorted(trials, key=first_clip):
-            for key in [key for key in held if key < first_clip(trial)]:
+        for trial in sorted(trials, key=lambda trial: trial.clip):
+            for key in [key for key in held if key < trial.clip]:
                 del held[key]
             parts = [speech_of(key).cut(start, end) for key, start, end in trial.pieces]
             yield trial, join(parts) if parts else speech_of(trial.key)
-
-
-def first_clip(trial: Trial) -> str:
-    return trial.pieces[0].utterance if trial.pieces else trial.key

@@ -12,8 +12,8 @@ from pylid.experiment.shell import Usage, Values, read_text
 LAST_STAGE = 8
 DEFAULT_RUNNER = "utils/run_local"
 # run.sh's options beside conf/'s settings. The work directory remembers them too.
-EXPERIMENT_OPTIONS = ("corpus", REPEATED, "systems", "lexicon", "seed_model", "endpoint_model")
-PATH_OPTIONS = ("corpus", "model", "network", "lexicon", "seed_model", "endpoint_model")
+EXPERIMENT_OPTIONS = ("corpus", "unlabelled", REPEATED, "systems", "lexicon", "seed_model", "endpoint_model")
+PATH_OPTIONS = ("corpus", "unlabelled", "model", "network", "lexicon", "seed_model", "endpoint_model")
 
 
 def default_jobs() -> str:
@@ -158,6 +158,8 @@ def _choose_systems(values: dict[str, str]) -> Values:
         names.append("pretrained")
     elif "pretrained" in names:
         raise PylidError("--systems: pretrained needs a checkpoint; add --pretrained openai/whisper-base")
+    if values["unlabelled"] and "pretrained" not in names:
+        names.append("bn-linear")  # whose features label the clips
     if "pprlm" in names and "ppr" in values["tokenisers"].split(","):
         names.append("ppr-min")
     names = with_needs(names, values)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from pylid.experiment.models import array_bytes, gmm_shape, packed_bytes, read_index
 from pylid.experiment.shell import read_lines
+from pylid.systems.table import examples_for
 
 MARGIN = 1.25  # a scheduler may kill a job that takes more than it asked for
 START = 250  # with its kernels still to compile
@@ -30,7 +31,9 @@ PHONES = Needs(a_minute=30)  # a search keeps every state's score in every frame
 NEEDS = {
     "make-cepstral": Needs(fixed=60),
     "lid-init-stats": Needs(fixed=250, a_language=8),
-    "pretrained-acc-stats": Needs(fixed=120),  # the covariances of bn-linear
+    "pretrained-acc-stats": Needs(fixed=300),  # the covariances of bn-linear, a fold each
+    "self-train": Needs(fixed=1200, a_minute=0),
+    "make-report": Needs(fixed=400, a_minute=0, model_copies=3),
     "phones-grow-stats": PHONES._replace(fixed=150),
     "phones-acc-stats": PHONES,
     "pprlm-acc-stats": PHONES,
@@ -51,7 +54,7 @@ def megabytes_for(program: str, words: Sequence[str]) -> int:
     paths = [word.rpartition("=")[2] if word.startswith("--") else word for word in words]
     paths = [f"{path}/final.mdl" if os.path.isfile(f"{path}/final.mdl") else path for path in paths]
     models = [path for path in paths if path.endswith((".mdl", ".lid")) and os.path.isfile(path)]
-    statistics = [_size(path) for path in paths if path.endswith(".acc") and os.path.isfile(path)]
+    statistics = [_size(path) for path in words if path.endswith(".acc") and os.path.isfile(path)]
     corpora = [_corpus(path) for path in paths if os.path.isfile(f"{path}/utt2lang")]
 
     needs = NEEDS.get(program, Needs())
@@ -59,14 +62,15 @@ def megabytes_for(program: str, words: Sequence[str]) -> int:
     total = START + needs.fixed + needs.model_copies * (sum(map(_size, models)) - packed) + 1.5 * packed
     total += A_CLIP * sum(corpus.clips for corpus in corpora)
     total += needs.a_minute * max((corpus.longest_minutes for corpus in corpora), default=0)
-    total += needs.a_language * max((corpus.languages for corpus in corpora), default=0)
+    languages = max((corpus.languages for corpus in corpora), default=0)
+    total += needs.a_language * languages
     total += 6 * max(statistics, default=0)  # the sum, the next job's, and the update's results
-    total += _beyond_its_files(program, words, models, statistics)
+    total += _beyond_its_files(program, words, models, statistics, languages)
     return 100 * math.ceil(MARGIN * total / 100)
 
 
 def _beyond_its_files(
-    program: str, words: Sequence[str], models: list[str], statistics: list[float]
+    program: str, words: Sequence[str], models: list[str], statistics: list[float], languages: int
 ) -> float:
     if program == "check-audio":  # it holds the listing, and only a block of audio
         return A_CLIP * sum(len(read_lines(word)) for word in words if word.endswith(".listing"))
@@ -77,21 +81,21 @@ def _beyond_its_files(
         languages, gaussians, _ = gmm_shape(models[0])
         return 27e-6 * languages * gaussians**2
     if program == "pprlm-acc-stats":
-        return 0.2 * _examples(words)
+        return 0.2 * _examples(words, languages)
     if program == "pprlm-est":  # the jobs' examples are joined, not added
         return 3 * (sum(statistics) - max(statistics, default=0))
     if program == "quadratic-est":  # likewise, and a matrix over pairs of them: each is 0.0165 MB
         return sum(statistics) + 24e-6 * (sum(statistics) / 0.0165) ** 2
     if program == "quadratic-acc-stats":
-        return 0.05 * _examples(words)
+        return 0.05 * _examples(words, languages)
     if program in ("compute-features", "pretrained-acc-stats"):
         return sum(_whisper(model, program == "pretrained-acc-stats") for model in models)
     return 0
 
 
-def _examples(words: Sequence[str]) -> int:
+def _examples(words: Sequence[str], languages: int) -> int:
     counts = [word.removeprefix("--examples=") for word in words if word.startswith("--examples=")]
-    return sum(int(count) for count in counts if count.isdecimal())
+    return sum(examples_for(int(count), languages) for count in counts if count.isdecimal())
 
 
 def _whisper(model: str, with_covariances: bool) -> float:
@@ -105,7 +109,7 @@ def _whisper(model: str, with_covariances: bool) -> float:
         width, parts, weights = array_bytes(model, [bias]) // 4, len(encoder["layers"]), 0
     else:
         return 0
-    return weights + (24e-6 * (parts * (4 * width) ** 2 + 2 * width**2) if with_covariances else 0)
+    return weights + (40e-6 * (parts * (4 * width) ** 2 + 2 * width**2) if with_covariances else 0)
 
 
 def _size(path: str) -> float:

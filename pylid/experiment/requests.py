@@ -101,6 +101,14 @@ def find_features(_: str, model: str) -> Values:
     return {"features": features_of(model)}
 
 
+def find_backgrounds(_: str) -> Values:
+    """The user's own. Those in the package go with its version."""
+    import glob
+
+    folder = os.environ.get("PYLID_BACKGROUNDS")
+    return {"backgrounds": sorted(glob.glob(f"{glob.escape(folder)}/*.mdl")) if folder else []}
+
+
 def locate_systems(_: str, names: str, exp: str) -> Values:
     from pylid.experiment import models
 

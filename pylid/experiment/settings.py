@@ -14,8 +14,14 @@ CHOICES = {
     "mmi_init": ("ml", "map"),
     "ppr_training": ("adapted", "supervised"),
 }
-AT_LEAST_ONE = ("nj", "map_iterations", "ehmm_iterations", "adaptation_rounds")
-WHOLE_NUMBERS = ("nj", "stage", "iterations", "rounds")  # by the name's ending: the shell counts with these
+AT_LEAST_ONE = ("nj", "map_iterations", "ehmm_iterations", "adaptation_rounds", "self_training_rounds")
+WHOLE_NUMBERS = (
+    "nj",
+    "stage",
+    "iterations",
+    "rounds",
+    "swaps",
+)  # by the name's ending: the shell counts with these
 REPEATED = "test"  # the one option whose values add up
 CONFIG_LINE = re.compile(r"""(?:--)?([\w-]+)(?:\s*[=:]\s*|\s+)(?:"([^"]*)"|'([^']*)'|([^#]*?))\s*(?:#.*)?""")
 

@@ -141,6 +141,8 @@ def ancestors(exp: str, folder: str) -> list[Step]:
     makers: dict[str, Step] = {}
     for parent, children, files in os.walk(exp):
         children[:] = sorted(set(children) - {"ark", "log", "tmp"})
+        if ".lock" in files and parent != exp:  # another work directory's
+            children.clear()
         if ".done" in files:
             step = Step(parent)
             makers |= dict.fromkeys(step.made, step)

@@ -60,6 +60,23 @@ def softened(model: Model, scale: float) -> Model:
     return replace(model, calibrations=model.calibrations | {model.default: now})
 
 
+def with_calibrations_of(old: Model, adapted: Model) -> Model:
+    """For a model that learnt from the old one's answers, on which whatever gave them would look too good.
+
+    So the default system, the systems in it and the cascade keep their calibrations. The others keep their new ones.
+    """
+    inputs = old.calibrations[old.default].inputs
+    kept = {name: each for name, each in old.calibrations.items() if name in (old.default, *inputs)}
+    networks = adapted.networks | {name: each for name, each in old.networks.items() if name in inputs}
+    return replace(
+        adapted,
+        calibrations=adapted.calibrations | kept,
+        networks=networks,
+        default=old.default,
+        cascade=old.cascade,
+    )
+
+
 def _rebuilt(model: Model, scorers: dict[str, System], verifiers: Mapping[str, Verifier]) -> Model:
     """Without whatever needs a scorer that is gone, or a decision network of other languages."""
     languages = next(iter(scorers.values())).languages

@@ -1,8 +1,9 @@
-"""exp/report.html: one page that needs no other file and runs no script."""
+"""exp/report.html: one page that runs no script, and needs no other file but the clips that it plays."""
 
 import base64
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
+from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -10,10 +11,12 @@ from matplotlib.figure import Figure
 from pylid.backend.metrics import NO_DECISION, decisions
 from pylid.backend.posteriors import top_probabilities
 from pylid.report import plots
+from pylid.report.learning import Curves
 from pylid.report.results import KEY_COLUMNS, WHOLE_CLIPS, Result, formatted, percent
+from pylid.report.suspects import Suspect, address_of
 from pylid.report.thresholds import threshold_table
 
-MISTAKES = 15
+MISTAKES, SUSPECTS = 15, 30
 CONVERGENCE_TITLES = {  # by the column of convergence.tsv
     "objective": "On train, a frame",
     "dev_error": "On dev's segments",
@@ -26,13 +29,19 @@ table { border-collapse: collapse; margin: .5em 0; font-variant-numeric: tabular
 th, td { padding: .15em .7em; text-align: left; border-bottom: 1px solid #eceff3; overflow-wrap: anywhere }
 tr.best { background: #e8f1fc; font-weight: 600 }
 .row { display: flex; flex-wrap: wrap; gap: .5em 1.5em; align-items: flex-start } img { max-width: 100%; width: 425px }
+audio { height: 2em; vertical-align: middle }
 """
+
+
+class Markup(str):
+    """A cell that is HTML already."""
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]], best: str = "") -> str:
     def line(tag: str, cells: Sequence[object]) -> str:
         mark = ' class="best"' if cells[0] == best else ""
-        return f"<tr{mark}>{''.join(f'<{tag}>{escape(str(cell))}</{tag}>' for cell in cells)}</tr>"
+        texts = (cell if isinstance(cell, Markup) else escape(str(cell)) for cell in cells)
+        return f"<tr{mark}>{''.join(f'<{tag}>{text}</{tag}>' for text in texts)}</tr>"
 
     return f"<table>{line('th', header)}{''.join(line('td', row) for row in rows)}</table>"
 
@@ -88,7 +97,7 @@ def _set_section(results: Sequence[Result], default: str, files: Mapping[str, st
     parts = [f"<h2>Set {escape(results[0].set)}</h2>"]
     if results[0].set == "dev":
         parts.append(
-            "<p>Calibration and fusion are cross-validated by speaker. Dev also chose the MMI iterations.</p>"
+            "<p>Whatever learnt from dev is cross-validated by speaker. Dev also chose the MMI iterations.</p>"
         )
     if not own:
         return [*parts, "<p>None of its clips is in a language of the model.</p>"]
@@ -112,23 +121,57 @@ def _set_section(results: Sequence[Result], default: str, files: Mapping[str, st
     return parts
 
 
+def suspects_section(
+    suspects: Sequence[Suspect], names: Mapping[str, Mapping[str, str]], folder: Path
+) -> str:
+    """For a page in that folder. `names` has each set's clips' names."""
+
+    def cells(each: Suspect) -> list[str]:
+        address = escape(address_of(each.source, folder))
+        player = f'<audio controls preload="none" src="{address}"></audio>' if address else ""
+        name = names[each.set][each.clip.key]
+        return [Markup(player), name, each.set, each.clip.language, each.answer, f"{each.doubt:.2f}"]
+
+    lead = (
+        f"The model disagrees with {len(suspects)} labels, judging each clip without having heard its speaker. "
+        "Many of them are the model's own errors, so listen before you change one. suspects.tsv lists them all."
+    )
+    header = ["listen", "file", "set", "label", "answer", "probability that the label is wrong"]
+    table = _table(header, map(cells, suspects[:SUSPECTS])) if suspects else ""
+    return f"<h2>Labels to check</h2><p>{lead}</p>{table}"
+
+
+def advice_section(curves: Curves) -> str:
+    figures = plots.learning_curve(curves.by_speakers, True), plots.learning_curve(curves.by_minutes, False)
+    method = (
+        "The curves are those of a quick likeness of the linear systems, on parts of train and dev. "
+        "Its error is usually a little higher than the model's."
+    )
+    advice = "".join(f"<li>{escape(line)}</li>" for line in curves.advice())
+    return f"<h2>Would more data help?</h2><ul>{advice}</ul><p>{method}</p>{_row(*map(_image, figures))}"
+
+
 def report_page(
     results: Sequence[Result],
     default: str,
     files: Mapping[str, Mapping[str, str]],
     convergence: Mapping[str, np.ndarray],
     settings: Mapping[str, str],
+    sections: Sequence[str] = (),
+    note: str = "",
 ) -> str:
-    """`files` has each set's clips' names; `convergence` each system's table of MMI iterations."""
+    """`files` has each set's clips' names; `convergence` each system's table of MMI iterations; `sections` are HTML."""
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
         f"<title>pylid report</title><style>{STYLE}</style><h1>pylid report</h1>",
         f"<p>{escape(', '.join(results[0].languages))}. "
         f"The default system is <b>{escape(default)}</b>. "
         "Brackets hold 95% intervals from a bootstrap over speakers.</p>",
+        f"<p><b>{escape(note)}</b></p>" if note else "",
     ]
-    for name in sorted(files, key=lambda name: name == "dev"):
+    for name in sorted(dict.fromkeys(result.set for result in results), key=lambda name: name == "dev"):
         parts += _set_section([result for result in results if result.set == name], default, files[name])
+    parts += sections
     if convergence:
         figures = (
             plots.convergence(convergence, column, title) for column, title in CONVERGENCE_TITLES.items()

@@ -13,6 +13,7 @@ from matplotlib.rcsetup import cycler
 
 from pylid.backend.metrics import NO_DECISION, decisions, reliability
 from pylid.rates import FRAMES_PER_SECOND
+from pylid.report.learning import Point
 from pylid.report.results import DET_FALSE_ALARMS, Result
 
 # Labels are users' text: never mathematics, and left to the browser's fonts.
@@ -83,6 +84,17 @@ def calibration_curves(results: Sequence[Result]) -> Figure:
         label = f"{result.duration} s" if result.duration.isdigit() else result.duration
         axes.plot(*points.T, "o-", label=label, markersize=4)
     axes.legend(title="duration", fontsize=8)
+    return figure
+
+
+def learning_curve(points: Sequence[Point], by_speakers: bool) -> Figure:
+    title = "With more speakers" if by_speakers else "With more speech from the same speakers"
+    what = "speakers" if by_speakers else "minutes of speech"
+    figure, axes = _axes(title, f"{what} a language", "error on held-out speakers (%)", (4.6, 3.0))
+    places = [point.speakers if by_speakers else point.minutes for point in points]
+    axes.plot(places, [100 * point.error for point in points], "o-")
+    axes.set_xlim(left=0)
+    axes.set_ylim(bottom=0)
     return figure
 
 

@@ -1,7 +1,11 @@
-"""Tables as text: for the screen, and in Markdown."""
+"""Tables as text: for the screen, for a spreadsheet, and in Markdown."""
 
+import csv
+import io
 from collections.abc import Iterable, Iterator, Sequence
 
+from pylid.files import PathLike, atomic_write
+from pylid.io.answers import as_cell
 from pylid.report.results import WHOLE_CLIPS
 
 
@@ -13,6 +17,14 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(
         "  ".join(pad[at](cell, widths[at]) for at, cell in enumerate(row)).rstrip() for row in rows
     )
+
+
+def write_tsv(path: PathLike, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    text = io.StringIO()
+    table = csv.writer(text, delimiter="\t", lineterminator="\n")
+    table.writerows([as_cell(str(cell)) for cell in row] for row in [header, *rows])
+    with atomic_write(path) as file:
+        file.write(text.getvalue().encode(errors="surrogateescape"))
 
 
 def markdown(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:

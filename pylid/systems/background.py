@@ -11,6 +11,13 @@ from pylid.backend.posteriors import log_posteriors
 from pylid.backend.whitening import Spread
 from pylid.systems.pretrained import PretrainedSystem, split_row
 
+MOST_SHARE, HALF_SHARE_VOICES = 0.7, 300
+
+
+def background_share(voices: float) -> float:
+    """Of a covariance: a few speakers cannot show all the ways in which voices and microphones differ."""
+    return MOST_SHARE / (1 + voices / HALF_SHARE_VOICES)
+
 
 @dataclass(frozen=True)
 class Background:
@@ -29,6 +36,11 @@ class Background:
     @property
     def widths(self) -> list[int]:
         return [*(len(each.deviations) for each in self.spreads), len(self.offsets)]
+
+    @property
+    def centres(self) -> list[np.ndarray]:
+        """Of all speech, for each part but the logits."""
+        return split_row(self.means.mean(axis=0, dtype=np.float32), self.widths)[:-1]
 
     def as_system(self) -> PretrainedSystem:
         """To grow from: it has no weights yet."""

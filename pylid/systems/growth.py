@@ -16,7 +16,7 @@ import numpy as np
 
 from pylid.backend.linear import RANK, LinearClassifier
 from pylid.backend.posteriors import log_posteriors
-from pylid.backend.whitening import Spread, Whitener, mixed, spread_of
+from pylid.backend.whitening import Spread, Whitener, mixed, spread_of, unit
 from pylid.systems.background import Background
 from pylid.systems.pretrained import FEATURES, PretrainedSystem, split_row
 
@@ -24,7 +24,6 @@ SHRINKAGE, BUILT_IN_SHRINKAGE = 0.4, 0.15  # of the covariance, with Whisper and
 BACKGROUND_SHARE = 0.25  # of the covariance
 RELEVANCE = 100  # the most clips a language that the old covariance counts as
 FARTHEST = 1.5  # of a language's squared distance from the centre, over the usual one
-NEAREST = 0.5  # likewise. A nearer one has lost a part to the channel, and would attract all unclear speech
 MOST_ROWS = 2000  # for the covariance
 
 
@@ -38,6 +37,9 @@ class Sample:
 
     def only(self, clips: np.ndarray) -> "Sample":
         return Sample(self.languages[clips], self.speakers[clips], self.rows[clips])
+
+    def __add__(self, other: "Sample") -> "Sample":
+        return Sample(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
 
     def shares(self, language: str) -> np.ndarray:
         """Of each clip in that language's mean. A speaker counts by the square root of their clips."""
@@ -70,10 +72,10 @@ def grown(system: PretrainedSystem, sample: Sample, background: Background | Non
     new, shares = heard[len(places) :], np.array([sample.shares(name) for name in heard])
     layout = _Layout(places, shares, np.array([heard.index(name) for name in sample.languages]))
     *parts, logits = split_row(sample.rows, system.widths)
-    spreads = background.spreads if background else [None] * len(parts)
+    stored = zip(background.spreads, background.centres, strict=True) if background else [None] * len(parts)
     classifiers = tuple(
-        _grown_part(system, classifier, replace(sample, rows=rows), layout, spread)
-        for classifier, rows, spread in zip(system.classifiers, parts, spreads, strict=True)
+        _grown_part(system, classifier, replace(sample, rows=rows), layout, its)
+        for classifier, rows, its in zip(system.classifiers, parts, stored, strict=True)
     )
     answers = np.exp(log_posteriors(logits.astype(float))) if logits.size else logits
     joined = replace(
@@ -92,8 +94,9 @@ def _grown_part(
     old: LinearClassifier,
     sample: Sample,
     layout: _Layout,
-    background: Spread | None,
+    background: tuple[Spread, np.ndarray] | None,
 ) -> LinearClassifier:
+    """`background` is its spread and its centre."""
     means = layout.shares @ sample.rows.mean(axis=1)
     residuals = sample.rows - means[layout.labels, None]
     rows = residuals.reshape(-1, residuals.shape[2])
@@ -102,7 +105,7 @@ def _grown_part(
     spreads = [
         ((1 - stored) * (1 - ours), Spread(old.deviations, old.factors)),
         ((1 - stored) * ours, spread_of(rows[:: -(-len(rows) // MOST_ROWS)])),
-        *([(stored, background)] if background else []),
+        *([(stored, background[0])] if background else []),
     ]
     spread, shrinkage = (
         mixed(spreads, 2 * RANK),
@@ -117,23 +120,15 @@ def _grown_part(
         shift = _shift(means[:known], old.means[layout.places], errors[:known], centre, whiten)
     excess = _excess(new - shift, errors[known:], old.means, whiten) if len(new) else 0 * shift
     spread = _ignoring(spread, np.array([shift, excess]))
-    means, centre = np.vstack([old.means + shift, new - excess]), centre + shift
+    means, centre = (
+        np.vstack([old.means + shift, new - excess]),
+        (background[1] if background else centre) + shift,
+    )
 
     whiten = Whitener.of(spread, shrinkage)
-    whitened = whiten(means - centre)
-    # The error in a mean lengthens it, which would count against a language with few speakers.
-    lengths = (whitened**2).sum(axis=1) - np.r_[
-        (scattered**2).sum(axis=1).mean() / system.clips, errors[known:]
-    ]
-    count = len(old.means)
-    lengths[count:] = np.maximum(lengths[count:], NEAREST * lengths[:count].mean())
-    # The calibration is kept, so a wider covariance must not draw the old languages' scores together.
-    apart = np.vdot(old.weights, old.means - old.means.mean(axis=0))
-    scale = max(1.0, float(apart / ((whitened[:count] ** 2).sum() + 1e-12)))
-    weights = scale * whiten.weights_for(whitened)
-    return LinearClassifier(
-        weights, -scale * lengths / 2 - weights @ centre, means, spread.deviations, spread.factors[:, -RANK:]
-    )
+    weights = whiten.weights_for(unit(whiten(means - centre)))
+    now = LinearClassifier(weights, -weights @ centre, means, spread.deviations, spread.factors[:, -RANK:])
+    return now.as_far_apart_as(old, range(len(old.means)))  # since the calibration is kept
 
 
 def _shift(

@@ -135,6 +135,6 @@ def estimate(system: PprlmSystem, stats: TokenStats, penalty: float) -> PprlmSys
         if each.discriminative:
             prior = each.classifier.for_languages(places, count) if each.classifier else None
             widths = expected.part_widths(each.recogniser)
-            classifier = fit_examples(prior, batches, str(number), widths, count, penalty)
+            (classifier,) = fit_examples(prior, batches, str(number), widths, count, penalty)
         trained.append(replace(each, ngrams=ngrams, classifier=classifier))
     return PprlmSystem(stats.languages, tuple(trained))

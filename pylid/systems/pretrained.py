@@ -4,20 +4,17 @@ Whisper's row ends in its language logits, and these give one more opinion.
 """
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 
-from pylid.additive import Additive
 from pylid.arrays import check_shapes
-from pylid.backend.linear import LinearClassifier, Moments, fit_linear, with_prior
+from pylid.backend.linear import LinearClassifier
 from pylid.backend.posteriors import log_posteriors
 from pylid.errors import PylidError
 
 FEATURES = "encoder"
-BATCH_ROWS = 256
 # Whisper's mean answer to a language is blurred by the very confusions that its scores already allow for.
 SHARPENING = 4
 SMALLEST_SHARE = 1e-30
@@ -96,83 +93,3 @@ class PretrainedSystem:
             answers=self.answers[places],
             added=tuple(name for name in self.added if name in languages),
         )
-
-
-@dataclass(frozen=True)
-class PretrainedStats(Additive):
-    languages: tuple[str, ...]
-    encoder: tuple[str | int, ...]
-    clips: np.ndarray  # (languages,)
-    rows: np.ndarray  # (languages,): a clip gives one for each window and each excerpt
-    sums: np.ndarray  # (languages, columns), with Whisper's posteriors in the place of its logits
-    products: dict[str, np.ndarray]  # for each part but the logits, by its number
-    features: str = FEATURES
-
-
-def accumulate(
-    clips: Iterable[tuple[int, np.ndarray]],
-    languages: tuple[str, ...],
-    encoder: tuple[str | int, ...],
-    widths: Sequence[int],
-    features: str = FEATURES,
-) -> PretrainedStats:
-    """The statistics of clips, each the number of its language and its rows."""
-    count = len(languages)
-    products = {str(number): np.zeros((width, width)) for number, width in enumerate(widths[:-1])}
-    sums = np.zeros((count, sum(widths)))
-    stats = PretrainedStats(languages, encoder, np.zeros(count), np.zeros(count), sums, products, features)
-    labelled = ((language, not n, row) for language, rows in clips for n, row in enumerate(rows))
-    while batch := list(islice(labelled, BATCH_ROWS)):
-        labels, is_first, rows = map(np.array, zip(*batch, strict=True))
-        *parts, logits = split_row(rows.astype(float), widths)
-        np.add.at(stats.clips, labels, is_first)
-        np.add.at(stats.rows, labels, 1)
-        np.add.at(
-            stats.sums, labels, np.hstack([*parts, np.exp(log_posteriors(logits)) if widths[-1] else logits])
-        )
-        for product, part in zip(products.values(), parts, strict=True):
-            product += part.T @ part
-    return stats
-
-
-def _moments(stats: PretrainedStats) -> tuple[list[Moments], np.ndarray]:
-    """Each part's moments, counted in clips, and Whisper's mean answers."""
-    widths = [len(product) for product in stats.products.values()]
-    *sums, answers = split_row(stats.sums, [*widths, stats.sums.shape[1] - sum(widths)])
-    moments = []
-    for part, product in zip(sums, stats.products.values(), strict=True):
-        means = part / stats.rows[:, None]
-        covariance = (product - part.T @ means) / stats.rows.sum()
-        moments.append(Moments(stats.clips, means, covariance))
-    return moments, answers / stats.rows[:, None]
-
-
-def estimate(stats: PretrainedStats, shrinkage: float) -> PretrainedSystem:
-    moments, answers = _moments(stats)
-    classifiers = tuple(fit_linear(part, shrinkage) for part in moments)
-    return PretrainedSystem(stats.languages, stats.encoder, stats.clips, classifiers, answers, stats.features)
-
-
-def adapt(prior: PretrainedSystem, stats: PretrainedStats, shrinkage: float, tau: float) -> PretrainedSystem:
-    """Move to the channel of the statistics, and add their new languages.
-
-    The prior counts as the clips that it learnt from, up to `tau` a language.
-    """
-    if prior.encoder != stats.encoder:
-        raise PylidError(
-            "the initial model was trained on another encoder; use its checkpoint, layers and bandwidth"
-        )
-    if missing := sorted({*prior.languages} - {*stats.languages}):
-        raise PylidError(
-            f"the data has no {', '.join(missing)}; give some clips of every language of the initial model"
-        )
-    places = np.equal.outer(stats.languages, prior.languages).astype(float)  # a new language gets zeros
-    old = places @ np.minimum(prior.clips, tau)
-    moments, answers = _moments(stats)
-    classifiers = tuple(
-        fit_linear(with_prior(new, Moments(old, places @ each.means, each.covariance())), shrinkage)
-        for new, each in zip(moments, prior.classifiers, strict=True)
-    )
-    clips = old + stats.clips
-    answers = (old[:, None] * (places @ prior.answers) + stats.clips[:, None] * answers) / clips[:, None]
-    return PretrainedSystem(stats.languages, stats.encoder, clips, classifiers, answers, stats.features)

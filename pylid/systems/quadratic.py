@@ -6,16 +6,18 @@ to whole segments, and so learns to ignore the products in which one language's 
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from pylid.additive import Additive
 from pylid.arrays import check_shapes
+from pylid.backend.folds import FOLDS
 from pylid.backend.ridge import Ridge
 from pylid.errors import PylidError
 from pylid.nets.convnet import STRIDE
 from pylid.systems.examples import Examples, fit_examples, segments
+from pylid.systems.folds import Folds
 from pylid.systems.ppr import check_has_languages
 
 FEATURES = "bn"
@@ -69,22 +71,28 @@ class QuadraticStats(Additive):
     languages: tuple[str, ...]
     dimensions: tuple[int]  # in a tuple, which is compared and not added
     examples: dict[str, Examples]  # by job
+    clips: dict[str, int] = field(default_factory=dict)  # the fold of each
 
 
 def accumulate(
-    labelled: Iterable[tuple[int, np.ndarray]], languages: tuple[str, ...], dimension: int, job: str
+    labelled: Iterable[tuple[int, int, np.ndarray]], languages: tuple[str, ...], dimension: int, job: str
 ) -> QuadraticStats:
-    """The statistics of segments, each the number of its language and its rows."""
+    """The statistics of segments, each the number of its language, its fold and its rows."""
     described = [
-        (label, len(rows) * STRIDE, second_moments(rows).astype(np.float16)) for label, rows in labelled
+        (label, fold, len(rows) * STRIDE, second_moments(rows).astype(np.float16))
+        for label, fold, rows in labelled
     ]
     if not described:
         return QuadraticStats(languages, (dimension,), {})
-    labels, frames, vectors = map(np.array, zip(*described, strict=True))
-    return QuadraticStats(languages, (dimension,), {job: Examples(labels, frames, {FEATURES: vectors})})
+    labels, folds, frames, vectors = map(np.array, zip(*described, strict=True))
+    return QuadraticStats(
+        languages, (dimension,), {job: Examples(labels, frames, {FEATURES: vectors}, folds)}
+    )
 
 
-def estimate(stats: QuadraticStats, penalty: float, prior: QuadraticSystem | None = None) -> QuadraticSystem:
+def estimate(
+    stats: QuadraticStats, penalty: float, prior: QuadraticSystem | None = None
+) -> tuple[QuadraticSystem, Folds]:
     """Fit afresh, or move a prior to the channel of the statistics and add their new languages."""
     (dimension,), count, start = stats.dimensions, len(stats.languages), None
     if not stats.examples or (prior and prior.dimension != dimension):
@@ -95,6 +103,6 @@ def estimate(stats: QuadraticStats, penalty: float, prior: QuadraticSystem | Non
         check_has_languages(stats.languages, prior.languages)
         start = prior.classifier.for_languages([*map(stats.languages.index, prior.languages)], count)
     batches, widths = list(stats.examples.values()), (len(_pairs(dimension)),)
-    return QuadraticSystem(
-        stats.languages, dimension, fit_examples(start, batches, FEATURES, widths, count, penalty)
-    )
+    ridges = fit_examples(start, batches, FEATURES, widths, count, penalty, FOLDS if stats.clips else 0)
+    whole, *others = (QuadraticSystem(stats.languages, dimension, each) for each in ridges)
+    return whole, Folds(tuple(others), stats.clips)

@@ -12,6 +12,10 @@ FUSION = "fusion"  # the name that pylid.backend.training gives it
 SHARED_COST = 0.35  # of reading the audio and finding its speech
 PASS_COSTS = {"feats": 0.2, "mfcc": 0.06, "bn": 0.4, "encoder": 4.5}
 SAME_PASS = {"bn-pooled": "bn"}  # features that come with others
+USUAL_LANGUAGES = (
+    12  # what limits on examples and trials are given for; with more languages they grow in step
+)
+MOST_GROWN_EXAMPLES = 10_000  # a ridge regression's memory grows by their square
 
 
 class Row(NamedTuple):
@@ -61,6 +65,10 @@ def with_needs(names: Iterable[str], settings: Mapping[str, str]) -> list[str]:
         found.add(name)
         waiting += [need.format_map(settings) for need in TABLE[name].needs]
     return [name for name in TABLE if name in found]
+
+
+def examples_for(setting: int, languages: int) -> int:
+    return max(setting, min(setting * languages // USUAL_LANGUAGES, MOST_GROWN_EXAMPLES))
 
 
 def folder_of(name: str) -> str:

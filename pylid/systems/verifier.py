@@ -12,7 +12,7 @@ import numpy as np
 
 from pylid.arrays import check_shapes
 from pylid.backend.posteriors import log_posteriors
-from pylid.backend.whitening import Spread, Whitener, mixed
+from pylid.backend.whitening import Spread, Whitener, mixed, unit
 from pylid.systems.background import Background
 from pylid.systems.pretrained import PretrainedSystem, split_row
 
@@ -49,35 +49,42 @@ class Verifier:
         check_shapes(self, others=("others", columns), strangers=("strangers", columns), masses=(count,))
 
     @classmethod
-    def of(cls, system: PretrainedSystem, background: Background | None) -> "Verifier":
+    def of(cls, system: PretrainedSystem, background: Background | None, rank: int = RANK) -> "Verifier":
         spreads = [Spread(each.deviations, each.factors) for each in system.classifiers]
         means = np.hstack([each.means for each in system.classifiers])
+        by_cosines = cls.of_means(system.languages, system.features, means, spreads, background, 0.5, rank)
+        return replace(
+            by_cosines, mixtures=system.mixtures, masses=(system.answers * system.mixtures).sum(axis=1)
+        )
+
+    @classmethod
+    def of_means(
+        cls,
+        languages: tuple[str, ...],
+        features: str,
+        means: np.ndarray,
+        spreads: Sequence[Spread],
+        background: Background | None,
+        share: float,
+        rank: int,
+    ) -> "Verifier":
+        """With the first kind of evidence alone. The background has that `share` of the covariance."""
         others = means[:0]
         if background:
             spreads = [
-                mixed([(0.5, ours), (0.5, its)], RANK)
+                mixed([(1 - share, ours), (share, its)], rank)
                 for ours, its in zip(spreads, background.spreads, strict=True)
             ]
             others = background.means[:, : means.shape[1]].astype(np.float32)
         whiteners = tuple(Whitener.of(each, SHRINKAGE) for each in spreads)
         centre, tables = (others if background else means).mean(axis=0), (means, others, means[:0])
         means, others, strangers = (each.astype(np.float16) for each in tables)
-        masses = (system.answers * system.mixtures).sum(axis=1)
-        whole = cls(
-            system.languages,
-            system.features,
-            whiteners,
-            centre,
-            means,
-            others,
-            strangers,
-            system.mixtures,
-            masses,
-        )
+        mixtures, masses = np.zeros((len(means), 0)), np.zeros(len(means))
+        whole = cls(languages, features, whiteners, centre, means, others, strangers, mixtures, masses)
         if not background:
             return whole
         # Close relatives are the competitors that matter most, so a language that is found by name loses no other.
-        codes = [name.casefold() for name in system.languages]
+        codes = [name.casefold() for name in languages]
         unnamed = whole.keeping(np.flatnonzero(~np.isin(codes, background.languages)).tolist())
         return replace(
             whole, others=others[~np.isin(background.languages, codes) & unnamed.is_foreign(others)]
@@ -99,8 +106,7 @@ class Verifier:
         """Unit vectors whose product is the mean of the parts' cosines."""
         widths = [len(each.scales) for each in self.whiteners]
         parts = split_row(rows[..., : len(self.centre)] - self.centre, widths)
-        whitened = [whiten(part) for whiten, part in zip(self.whiteners, parts, strict=True)]
-        units = [each / (np.linalg.norm(each, axis=-1, keepdims=True) + 1e-12) for each in whitened]
+        units = [unit(whiten(part)) for whiten, part in zip(self.whiteners, parts, strict=True)]
         return np.concatenate(units, axis=-1) / np.float32(np.sqrt(len(units)))
 
     def is_foreign(self, means: np.ndarray) -> np.ndarray:
@@ -127,6 +133,10 @@ class Verifier:
     @functools.cached_property
     def _targets(self) -> np.ndarray:
         return self.directions(np.vstack([self.means, self.others, self.strangers]))
+
+    @property
+    def other_directions(self) -> np.ndarray:
+        return self._targets[len(self.means) :]
 
     def score(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
         """(kinds, languages), as a system's subscores are."""

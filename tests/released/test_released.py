@@ -67,13 +67,16 @@ def test_the_other_parts_and_settings_give_their_old_answers(name, whisper):
     check_answers(HERE / f"format1-{name}.lid", json.loads((HERE / f"format1-{name}.json").read_text()))
 
 
-def test_the_networks_the_cascade_and_unknown_give_their_old_answers():
-    model = pylid.load(HERE / "format1-networks.lid")
-    for then in json.loads((HERE / "format1-networks.json").read_text()):
+@pytest.mark.parametrize("name", ["networks", "verifiers", "checkpoint"])
+def test_the_networks_the_cascade_and_unknown_give_their_old_answers(name):
+    model = pylid.load(HERE / f"format1-{name}.lid")
+    for then in json.loads((HERE / f"format1-{name}.json").read_text()):
         found, answer = model.identify(HERE / then["clip"], **then["options"]), then["answer"]
         assert (found.language, found.speech_seconds) == (answer["language"], answer["speech_seconds"]), then
         # Processors differ in a float's last bit, which now and then moves an activation by a whole level.
         assert found.llrs == pytest.approx(answer["llrs"], abs=0.05), then
+        if name != "networks":
+            assert found.probabilities == pytest.approx(answer["probabilities"], abs=0.02), then
 
 
 @pytest.mark.full
