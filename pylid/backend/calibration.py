@@ -19,11 +19,10 @@ from pylid.backend.unknown import UnknownDetector
 
 # The precisions of Gaussian priors, against a clip's worth of evidence each.
 WEIGHT_PENALTY = 0.02
+CAUTIOUS_PENALTY = 1.0  # in its place on doubtful trials: it spreads the weight over the systems
 BIAS_PENALTY = 3.0  # against a voice's worth
-MAX_FITTED = (
-    8000  # trials, or this many a language if that is more; others would make the parameters no surer
-)
-FITTED_A_LANGUAGE = 667
+MAX_FITTED = 8000  # trials; more would make the parameters no surer
+FITTED_A_LANGUAGE = 660  # if that is more
 MIN_GAIN = 1.5  # nats over all dev clips: what a system must save to be worth running
 
 # From the names of some systems, the factor by which their loss counts for more because of the time that they take.
@@ -66,6 +65,7 @@ class DevTrials:
     weights: np.ndarray  # they sum to the number of clips, since cuts of a clip repeat its evidence
     folds: np.ndarray  # by speaker
     speakers: np.ndarray  # a number for each
+    doubtful: bool = False  # too few, or too like train, to choose among systems by
 
     def sample(self, without_fold: int | None = None) -> tuple[np.ndarray, "DevTrials"]:
         """The rows to fit on, and their trials."""
@@ -75,7 +75,9 @@ class DevTrials:
         labels, weights = self.labels[rows], self.weights[rows]
         # Evened out again, or a fit would learn to avoid the languages that the missing fold is rich in.
         weights = balanced_weights(labels, weights) * weights.sum()
-        return rows, DevTrials(labels, self.seconds[rows], weights, self.folds[rows], self.speakers[rows])
+        return rows, DevTrials(
+            labels, self.seconds[rows], weights, self.folds[rows], self.speakers[rows], self.doubtful
+        )
 
     def voices(self, languages: int) -> np.ndarray:
         """How many speakers each language has."""
@@ -113,7 +115,9 @@ def _regress(
     is_free = voices > 1
     centring = np.diag(is_free) - np.outer(is_free, is_free) / max(is_free.sum(), 1)
     clips_a_voice = (trials.weights.sum() / languages / voices.clip(1)).clip(1)
-    penalties = np.r_[np.full(count, WEIGHT_PENALTY), BIAS_PENALTY * clips_a_voice]
+    penalties = np.r_[
+        np.full(count, CAUTIOUS_PENALTY if trials.doubtful else WEIGHT_PENALTY), BIAS_PENALTY * clips_a_voice
+    ]
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         weights = terms @ parameters[:count].reshape(shape).T
@@ -144,6 +148,8 @@ def fit_calibration(
         if busy != best.inputs:  # those with no weight go at once, and the fit stands
             best = replace(best, inputs=busy, weights=best.weights[np.isin(owners, busy)])
             continue
+        if trials.doubtful:
+            break
         fits = [_regress(scores, [other for other in busy if other != name], trials) for name in busy]
         smaller, its_loss = min(fits, key=lambda fit: fit[1] * price(fit[0].inputs))
         if its_loss * price(smaller.inputs) > (loss + MIN_GAIN) * price(best.inputs):

@@ -57,7 +57,7 @@ class Calibrator:
         dev, self._train, self._doubtful = dev.spoken(), train.spoken(), doubtful
         self.scores = dict(dev.raw)
         self.dev = describe_dev(dev.trials, languages)
-        self._both = describe_dev([*dev.trials, *self._train.trials], languages)
+        self._both = replace(describe_dev([*dev.trials, *self._train.trials], languages), doubtful=doubtful)
 
     def trusted(self, names: Collection[str]) -> list[str]:
         return [name for name in names if self._doubtful and name in self._train.raw] or list(names)

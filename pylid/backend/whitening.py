@@ -25,7 +25,8 @@ def unit(rows: np.ndarray) -> np.ndarray:
 
 def _factors_of(columns: np.ndarray, rank: int) -> np.ndarray:
     """At most that many, whose outer products sum most nearly to those of these columns."""
-    rank = min(rank, columns.shape[1])
+    if columns.shape[1] <= min(2 * rank, len(columns)):  # few enough to solve among themselves
+        return (columns @ np.linalg.eigh(columns.T @ columns)[1][:, -rank:]).astype(np.float16)
     return main_factors(lambda basis: columns @ (columns.T @ basis), len(columns), rank).astype(np.float16)
 
 

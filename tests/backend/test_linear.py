@@ -1,6 +1,5 @@
 import numpy as np
 from numpy.testing import assert_allclose
-from scipy.stats import multivariate_normal
 
 from pylid.backend.linear import RANK, VARIANCE_FLOOR, Moments, fit_linear, with_prior
 
@@ -11,27 +10,34 @@ def random_moments(dimension, seed=0, clips=(20.0, 20.0, 20.0)):
     return Moments(np.array(clips), rng.normal(5, 1, (len(clips), dimension)), mixing.T @ mixing)
 
 
-def test_scores_are_gaussian_log_likelihoods():
-    moments, vector = random_moments(12), np.linspace(0, 9, 12)
+def test_a_score_is_the_whitened_vectors_reach_along_the_languages_mean():
+    moments, vector, centre = random_moments(12), np.linspace(0, 9, 12), np.full(12, 4.0)
     variances = moments.covariance.diagonal()
     shrunk = 0.7 * moments.covariance + 0.3 * np.diag(variances + VARIANCE_FLOOR * variances.mean())
-    expected = np.array([multivariate_normal(mean, shrunk).logpdf(vector) for mean in moments.means])
-    scores = fit_linear(moments, 0.3).score(vector)
-    assert_allclose(scores - scores.mean(), expected - expected.mean(), atol=1e-5)
+    whiten = np.linalg.inv(np.linalg.cholesky(shrunk))
+    means = [whiten @ (mean - centre) for mean in moments.means]
+    expected = [whiten @ (vector - centre) @ mean / np.linalg.norm(mean) for mean in means]
+    assert_allclose(fit_linear(moments, 0.3, centre).score(vector), expected, atol=1e-4)
 
 
-def test_a_language_with_few_clips_is_not_scored_down():
-    rng, clips = np.random.default_rng(0), np.array([5.0, 500.0])
-    means = rng.normal(size=(2, 400)) / np.sqrt(clips)[:, None]  # both are truly zero
-    few, many = fit_linear(Moments(clips, means, np.eye(400)), 0.4).score(np.zeros(400))
-    assert abs(few - many) < 8  # uncorrected, it is 40
+def test_speech_that_noise_draws_to_the_centre_keeps_its_language():
+    means = np.random.default_rng(0).normal(size=(3, 400)) * [[0.3], [1], [3]]
+    classifier = fit_linear(Moments(np.ones(3), means, np.eye(400)), 0.4, np.zeros(400))
+    assert [classifier.score(0.2 * mean).argmax() for mean in means] == [0, 1, 2]
+
+
+def test_an_ignored_shift_changes_no_score():
+    moments = random_moments(40)
+    shift = moments.means[0] - moments.means[1]
+    plain, ignoring = (fit_linear(moments, 0.4, ignored=each) for each in (None, 1000 * shift[None]))
+    assert np.abs(ignoring.weights @ shift).max() < 0.01 * np.abs(plain.weights @ shift).max()
 
 
 def test_the_stored_covariance_keeps_the_variances_and_the_main_directions():
     small, large = random_moments(20), random_moments(2 * RANK)
     assert_allclose(fit_linear(small, 0.4).covariance(), small.covariance, atol=0.05)
     stored = fit_linear(large, 0.4).covariance()
-    assert_allclose(stored.diagonal(), large.covariance.diagonal())
+    assert_allclose(stored.diagonal(), large.covariance.diagonal(), rtol=1e-5)
     assert np.linalg.norm(stored - large.covariance) < 0.2 * np.linalg.norm(large.covariance)
 
 

@@ -70,7 +70,7 @@ def test_ridge_regression_matches_the_normal_equations(monkeypatch):
     ]
     weighted = inputs.T * 50 * balanced_weights(labels, worth)
     for _ in range(2):  # the second fit has the first as its prior
-        model = ridge.fit_ridge(model, batches, labels, worth, 0.5)
+        (model,) = ridge.fit_ridges(model, batches, labels, worth, 0.5, [labels >= 0])
         weights = np.linalg.solve(
             weighted @ inputs + 0.5 * np.eye(61), weighted @ np.eye(3)[labels] + 0.5 * weights
         )

@@ -54,3 +54,4 @@ def test_the_recipes_page_is_whole_and_needs_no_other_file(trained):
     ):
         assert part in html
     assert set(re.findall(r'(?:src|href)="(\w+)', html)) == {"data"}
+    assert "Labels to check" in html and "Would more data help?" in html

@@ -10,7 +10,7 @@ from pylid.nets.whisper_languages import CODES
 from pylid.systems.background import Background
 from pylid.systems.checkpoint import CheckpointSystem, Remainder
 from pylid.systems.growth import Sample, grown
-from pylid.systems.pretrained import accumulate, estimate
+from pylid.systems.pretrained_training import Estimator, Example, accumulate
 from pylid.systems.verifier import Verifier
 
 WIDTH, LOGITS = 200, 99
@@ -40,8 +40,8 @@ def accuracy(system, languages, shift=0):
 
 @pytest.fixture(scope="module")
 def system():
-    clips = [(number, row[None]) for number, name in enumerate(OLD) for row in rows_of(name, 80, 0)]
-    return estimate(accumulate(clips, OLD, (), (WIDTH, LOGITS)), 0.4)
+    clips = [Example(number, row[None]) for number, name in enumerate(OLD) for row in rows_of(name, 80, 0)]
+    return Estimator(0.4).estimate(accumulate(clips, OLD, (), (WIDTH, LOGITS)))
 
 
 @pytest.fixture(scope="module")

@@ -58,6 +58,8 @@ def test_pprlm_does_not_depend_on_jobs_even_idle_ones():
 def test_examples_are_shared_among_languages_and_clips():
     clips = [Trial("long", "a", "", 100_000), Trial("short", "a", "", 10), Trial("b", "b", "", 1501)]
     assert choose_examples([*clips, Trial("silent", "b", "", 0)], 10) == {"long": 4, "short": 1, "b": 2}
+    many = [Trial(str(n), str(n % 24), "", 100) for n in range(2400)]
+    assert choose_examples(many, 120).total() == 240
 
 
 def test_ppr_is_normalised_by_the_best_state_of_any_recogniser():

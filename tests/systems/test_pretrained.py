@@ -12,7 +12,8 @@ import pylid as package
 from pylid.data import store
 from pylid.errors import PylidError
 from pylid.io.audio import write_audio
-from pylid.systems.pretrained import PretrainedStats, PretrainedSystem, accumulate, adapt, estimate
+from pylid.systems.pretrained import PretrainedSystem
+from pylid.systems.pretrained_training import Estimator, Example, FoldedStats, PretrainedStats, accumulate
 from tests.signals import babble
 from tests.small_whisper import write_checkpoint
 
@@ -29,8 +30,20 @@ def clips_of(languages, count, seed=0, channel=0.0):
         yield number, rng.normal(means, 1, (rng.integers(1, 4), sum(WIDTHS))).astype(np.float32)
 
 
+def examples(clips):
+    return (Example(*each) for each in clips)
+
+
+def estimate(stats, shrinkage):
+    return Estimator(shrinkage).estimate(stats)
+
+
+def adapt(prior, stats, shrinkage, relevance):
+    return Estimator(shrinkage, None, prior, relevance).estimate(stats)
+
+
 def stats_of(languages, count, **options):
-    return accumulate(clips_of(languages, count, **options), tuple(languages), ENCODER, WIDTHS)
+    return accumulate(examples(clips_of(languages, count, **options)), tuple(languages), ENCODER, WIDTHS)
 
 
 def error_of(system, **options):
@@ -43,7 +56,7 @@ def error_of(system, **options):
 def test_statistics_add_up_and_give_the_moments_of_the_rows(tmp_path):
     clips, languages = list(clips_of("abc", 90)), tuple("abc")
     for job, share in enumerate((clips[:7], [], clips[7:])):
-        store.save(tmp_path / f"{job}.acc", accumulate(share, languages, ENCODER, WIDTHS))
+        store.save(tmp_path / f"{job}.acc", accumulate(examples(share), languages, ENCODER, WIDTHS))
     total = store.load_sum(sorted(tmp_path.iterdir()), PretrainedStats)
     store.save(tmp_path / "final.mdl", estimate(total, 0.4))
     system = store.load(tmp_path / "final.mdl", PretrainedSystem)
@@ -81,12 +94,50 @@ def test_adding_a_language_from_another_channel():
     assert error_of(larger, channel=channel) < 0.02
 
 
+def test_changed_copies_widen_the_covariance_and_leave_the_means():
+    clips = list(clips_of("ab", 20))
+    plain, changed = (
+        estimate(accumulate(each, ("a", "b"), ENCODER, WIDTHS), 0.4).classifiers[0]
+        for each in (examples(clips), (Example(number, rows, [rows + 5]) for number, rows in clips))
+    )
+    assert_allclose(changed.means, plain.means)
+    assert (changed.deviations > 2 * plain.deviations).all()
+
+
+def test_a_twin_has_not_heard_its_fold_and_a_microphone_is_not_credited_to_its_language():
+    microphone = np.r_[2 * CENTRES["d"], np.zeros(6)]
+    folds = {
+        str(fold): accumulate(
+            (
+                Example(number, rows + microphone * (number == 0))
+                for number, rows in clips_of("abc", 10 + fold, fold)
+            ),
+            tuple("abc"),
+            ENCODER,
+            WIDTHS,
+        )
+        for fold in range(5)
+    }
+    shifts = np.zeros((2, 3, 1 + sum(WIDTHS)))
+    unaware, twins = Estimator(0.4).cross_validated(FoldedStats(folds, {}, shifts))
+    assert [each.clips[0] for each in (unaware, *twins.systems)] == [60, 50, 49, 48, 47, 46]
+    shifts[0, 0] = np.r_[1, microphone]
+    aware, its_twins = Estimator(0.4).cross_validated(FoldedStats(folds, {}, shifts))
+    assert (twins.own_microphones, its_twins.own_microphones) == ((), ("a",))
+    assert error_of(unaware, channel=microphone[:50]) > 0.3 > 0.05 > error_of(aware, channel=microphone[:50])
+
+
 def test_mismatches_are_refused():
     system = estimate(stats_of("abc", 5), 0.4)
     with pytest.raises(PylidError, match="the data has no b"):
         adapt(system, stats_of("acd", 5), 0.4, 100)
     with pytest.raises(PylidError, match="another encoder"):
-        adapt(system, accumulate(clips_of("abc", 5), tuple("abc"), ("hash", True, 3), WIDTHS), 0.4, 100)
+        adapt(
+            system,
+            accumulate(examples(clips_of("abc", 5)), tuple("abc"), ("hash", True, 3), WIDTHS),
+            0.4,
+            100,
+        )
     with pytest.raises(PylidError, match="stage 2"):
         system.score({"encoder": np.zeros((1, 7))})
 
@@ -122,7 +173,7 @@ def test_the_recipe_trains_it_and_identify_uses_it(tmp_path, bandwidth, pylid):
 
     again = "--init exp/pretrained/final.mdl --pretrained-excerpts 0 --nj 1 data/dev exp/encoder exp/adapted"
     subprocess.run([ROOT / "steps/train_pretrained.sh", *again.split()], cwd=tmp_path, check=True)
-    assert store.load(tmp_path / "exp/adapted/final.mdl", PretrainedSystem).clips.tolist() == [11, 11]
+    assert store.load(tmp_path / "exp/adapted/final.mdl", PretrainedSystem).clips.tolist() == [16, 16]
     if bandwidth == "wide":
         pylid("adapt", tmp_path / "exp/final.lid", tmp_path / "corpus.csv", tmp_path / "adapted.lid")
         adapted = package.load(tmp_path / "adapted.lid")

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,7 +7,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from pylid.errors import PylidError
-from pylid.systems.quadratic import accumulate, estimate, second_moments
+from pylid.systems import quadratic
+from pylid.systems.quadratic import accumulate, second_moments
 
 DIMENSION = 8
 
@@ -18,8 +21,16 @@ def segment(language, seed, rows=60):
 
 
 def stats_of(languages, seeds, job="1"):
-    labelled = [(number, segment(int(name), seed)) for number, name in enumerate(languages) for seed in seeds]
+    labelled = [
+        (number, seed % 5, segment(int(name), seed))
+        for number, name in enumerate(languages)
+        for seed in seeds
+    ]
     return accumulate(labelled, tuple(languages), DIMENSION, job)
+
+
+def estimate(*arguments):
+    return quadratic.estimate(*arguments)[0]
 
 
 def named(system, language, rows=60):
@@ -60,3 +71,11 @@ def test_adapting_adds_a_language_and_needs_the_old_ones():
     assert [named(grown, language, 200) for language in range(3)] == [*map(set, "012")]
     with pytest.raises(PylidError, match="2"):
         estimate(stats_of("01", range(5)), 0.3, prior)
+
+
+def test_a_twin_is_the_fit_without_its_fold():
+    stats = replace(stats_of("01", range(20)), clips={"clip": 3})
+    prior = estimate(stats_of("01", range(30, 33)), 0.3)  # so that all of them have one centre
+    twin = quadratic.estimate(stats, 0.3, prior)[1].systems[3]
+    wanted = estimate(stats_of("01", [seed for seed in range(20) if seed % 5 != 3]), 0.3, prior)
+    assert_allclose(twin.classifier.weights, wanted.classifier.weights, atol=2e-3)
