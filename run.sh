@@ -115,7 +115,6 @@ if stage 7 "phone recognisers" && wanted ppr-min pprlm; then
 fi
 
 if stage 8 "scoring, fusion, calibration and export"; then
-  if [[ $use_all_data == false && -d exp/all ]]; then ask forget_step exp/all; fi
   run steps/score_and_export.sh --tested "$use_all_data" "$systems" exp
   if [[ $use_all_data == true ]]; then run local/train_on_all.sh exp/all exp/final.lid; fi
 fi

@@ -27,7 +27,7 @@ for folder in "${folders[@]}"; do
   run steps/score.sh "$folder" "${learnt_from[@]}" "${data_dirs[@]}" "${strangers[@]}"
 done
 model=$exp/final.lid
-if [[ $tested == true ]]; then model=$exp/tested.lid; fi
+if [[ $tested == true ]]; then model=$exp/tested.lid; else forget_step "$exp/all"; fi
 
 # Adds a set's trials and raw scores to `inputs`, and its calibrated scores to `outputs`.
 add_set() {

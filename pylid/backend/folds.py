@@ -23,7 +23,8 @@ def voices_of(trials: Iterable[Trial]) -> dict[str, set[str]]:
 def speaker_folds(trials: Sequence[Trial], count: int = FOLDS) -> np.ndarray:
     """Deal each language's speakers round the folds, so that no fold has the whole of a language.
 
-    Where one would, as with a lone speaker or with two who speak other languages too, that language's clips are dealt in their place.
+    Where one would, as with a lone speaker or with two who speak other languages too, that language's clips are
+    dealt in their place.
     """
     voices, of_speakers = voices_of(trials), dict[str, int]()
     for language in sorted(voices):

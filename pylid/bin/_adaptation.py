@@ -28,6 +28,7 @@ from pylid.systems.table import UNTRAINED
 
 # A language that has fewer model-labelled clips than both of these may have only the model's errors.
 FEWEST_GUESSED, SCARCE_SHARE = 5, 0.25  # clips, and a share of the mean language's
+ANY_AMOUNT = "--min-train-seconds=0.1"  # so that no error speaks of a corpus that the user never saw
 
 
 def add_arguments(parser: Parser, adding: bool) -> None:
@@ -137,14 +138,19 @@ def _self_trained(model: Model, labelled: list[Clip], args: Namespace) -> tuple[
     least = max(FEWEST_GUESSED, SCARCE_SHARE * len(guessed) / len(model.languages))
     has_all = UNTRAINED.name not in model.scorers and all(counts[name] >= least for name in model.languages)
     if labelled:
-        if has_all and {clip.language for clip in labelled} == {*model.languages}:
+        is_whole = {clip.language for clip in labelled} == {*model.languages}
+        if is_whole and has_all:
             with corpus_of({"train": guessed, "dev": labelled}) as corpus:
-                trained, is_better = _by_the_recipe(model, corpus, args)
-            return (trained, "") if is_better else None
-        return grown_model(model, labelled, args, guessed) if guessed and growing_scorers(model) else None
+                trained, is_better = _by_the_recipe(model, corpus, args, ANY_AMOUNT)
+            if is_better:
+                return trained, ""
+        elif not is_whole and guessed and growing_scorers(model):
+            return grown_model(model, labelled, args, guessed)
+        log("Going on with the labelled clips alone.")
+        return None
     if is_mostly_ours and has_all:
         with corpus_of({"all": guessed}) as corpus:
-            trained, _ = _by_the_recipe(model, corpus, args, "--model-labelled=true")
+            trained, _ = _by_the_recipe(model, corpus, args, ANY_AMOUNT, "--model-labelled=true")
         return with_calibrations_of(model, trained), ""
     reason = (
         "Not every language has enough of the clips" if is_mostly_ours else "Too few clips fit its languages"

@@ -1,4 +1,4 @@
-"""Gather a linear system's statistics, by fold, from an encoder's pooled rows in DATA and from changed copies of its audio.
+"""Gather a linear system's statistics, by fold, from DATA's pooled rows and from changed copies of its audio.
 
 Example:
   pylid pretrained-acc-stats --job=1/2 --dev=data/dev exp/encoder/final.mdl data/train 1.acc

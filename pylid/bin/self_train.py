@@ -188,6 +188,5 @@ def run(args: Namespace) -> None:
     write_tsv(args.out / "labels.tsv", ["clip", "file", "language", "note"], listed)
     write_table(args.out / "utt2lang", labels if is_kept else {})
     limit = f" (at most {MOST_CLIPS} are tried)" if len(spoken) > MOST_CLIPS else ""
-    log(
-        f"{len(labels)} of {len(notes)} clips are model-labelled{limit}; {why}, so they are {'' if is_kept else 'not '}used"
-    )
+    verdict = f"{why}, so they are {'used' if is_kept else 'not used'}"
+    log(f"{len(labels)} of {len(notes)} clips are model-labelled{limit}; {verdict}")
