@@ -13,6 +13,10 @@ def log_posteriors(scores: np.ndarray) -> np.ndarray:
     return scores - log_sum_exp(scores)
 
 
+def log_odds(probabilities: np.ndarray | float) -> np.ndarray:
+    return np.log(probabilities / (1 - probabilities))
+
+
 def top_probabilities(scores: np.ndarray) -> np.ndarray:
     """The posterior of each trial's best language."""
     return np.exp(log_posteriors(scores).max(axis=1))

@@ -56,15 +56,15 @@ def grown_model(
     if new:
         return whole, before_and_after(truth, model.languages, before, outcomes(truth, whole.languages, now))
 
-    kept, scores, after = model, was, before
-    if helps(before, moved := outcomes(truth, model.languages, now)):
-        kept, scores, after = whole, now, moved
+    moved = outcomes(truth, model.languages, now)
+    is_moved = helps(before, moved)
+    kept, scores, after = (whole, now, moved) if is_moved else (model, was, before)
     # Only softening is tried: a sample of a few languages cannot show that the model may be surer of them all.
     scale = min(max(best_scale(scores, np.array([*map(model.languages.index, truth)])), SOFTEST), 1.0)
     if helps(after, softer := outcomes(truth, model.languages, scale * scores)):
         kept, after = softened(kept, scale), Outcomes(after.wrong, softer.nats)
         log("The model was too sure of itself on this sample, so its probabilities are softened.")
-    if scores is was:
+    if not is_moved:
         log(
             "Moving the model to this sample did not clearly help, so it names the languages that it named before."
         )

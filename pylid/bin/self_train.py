@@ -9,13 +9,16 @@ Example:
 
 from argparse import Namespace
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from pylid.backend.metrics import best_scale
 from pylid.backend.trials import Trial
 from pylid.backend.whitening import unit
+from pylid.corpora.labels import MODEL_LABELLED
 from pylid.data import store
 from pylid.data.backgrounds import view_of
 from pylid.data.datadir import read_sources
@@ -33,7 +36,7 @@ from pylid.systems.self_training import NO_LABEL, Round, copies_among, self_trai
 from pylid.systems.sketch import Sketch, View, language_sums
 
 MOST_CLIPS = 10_000  # on each side
-BATCH_CLIPS = 2000
+FEW_CLIPS, BATCH_CLIPS = 10, 2000
 AGREEMENT = 0.7  # of a long clip's windows, with its language
 
 
@@ -96,16 +99,19 @@ class Teacher:
 
 
 def find_copies(
-    sketch: Sketch, clips: np.ndarray, apart: Sequence[Path], views: Sequence[View]
-) -> np.ndarray:
-    """Flags of the clips that a held-out set has in another format, which no checksum shows."""
-    flags, centre = np.zeros(len(clips), bool), clips.mean(axis=0) * (len(clips) > 10)
+    sketch: Sketch, pool: FeatureDir, clips: Sequence[Trial], apart: Sequence[Path], views: Sequence[View]
+) -> set[Trial]:
+    """The clips that a held-out set has in another format, which no checksum shows."""
+    if not clips:
+        return set()
+    ours, copies = sketch.directions(pooled_rows(pool, clips, views)), set[Trial]()
+    centre = ours.mean(axis=0) * (len(clips) > FEW_CLIPS)  # a channel of their own makes all clips look alike
     for data in map(FeatureDir, apart):
         spoken = [clip for clip in data.clips if clip.frames]
         for start in range(0, len(spoken), BATCH_CLIPS):
             others = sketch.directions(pooled_rows(data, spoken[start : start + BATCH_CLIPS], views))
-            flags |= copies_among(unit(clips - centre), unit(others - centre))
-    return flags
+            copies.update(compress(clips, copies_among(unit(ours - centre), unit(others - centre))))
+    return copies
 
 
 def changes_language(data: FeatureDir, clip: Trial, sketch: Sketch, sums: np.ndarray, label: int) -> bool:
@@ -118,21 +124,32 @@ def changes_language(data: FeatureDir, clip: Trial, sketch: Sketch, sums: np.nda
     return bool(np.mean(answers == label) < AGREEMENT)
 
 
-def judge(
-    teacher: Teacher, rows: Sequence[np.ndarray], rounds: Sequence[Round]
-) -> tuple[bool, str, list[str]]:
-    """Whether to keep the labels, why, and the held-out error before the first round and after each."""
+class Verdict(NamedTuple):
+    is_kept: bool
+    reason: str
+    errors: list[str]  # on held-out speakers, before the first round and after each
+
+
+def judge(teacher: Teacher, rows: Sequence[np.ndarray], rounds: Sequence[Round]) -> Verdict:
     if not teacher.has_judges:
-        most = "most" if rounds[-1].is_mostly_ours else "too few"
-        why = f"too few speakers to check on, and {most} of the clips fit the languages"
-        return rounds[-1].is_mostly_ours, why, ["-"] * (1 + len(rounds))
+        is_ours = rounds[-1].is_mostly_ours
+        reason = (
+            f"too few speakers to check on, and {'most' if is_ours else 'too few'} clips fit the languages"
+        )
+        return Verdict(is_ours, reason, ["-"] * (1 + len(rounds)))
     results = teacher.held_out(rows, len(rounds))
     errors = [f"{100 * each.wrong.mean():.1f}" for each in results]
-    return (
-        helps(results[0], results[-1]),
-        f"the error on held-out speakers goes from {errors[0]}% to {errors[-1]}%",
-        errors,
-    )
+    reason = f"the error on held-out speakers goes from {errors[0]}% to {errors[-1]}%"
+    return Verdict(helps(results[0], results[-1]), reason, errors)
+
+
+def write_rounds(out: Path, clips: Sequence[Trial], rounds: Sequence[Round], errors: Sequence[str]) -> None:
+    with TableWriter(f"ark:{out}/scores.ark") as table:
+        for row, clip in sorted(enumerate(clips), key=lambda pair: pair[1].key):
+            table.write(clip.key, np.array([each.cosines[row] for each in rounds]))
+    counts = [0, *(np.count_nonzero(each.labels != NO_LABEL) for each in rounds)]
+    rows = zip(range(len(counts)), counts, errors, strict=True)
+    write_tsv(out / "rounds.tsv", ["round", "model_labelled", "held_out_error"], rows)
 
 
 def run(args: Namespace) -> None:
@@ -144,23 +161,11 @@ def run(args: Namespace) -> None:
     spoken = sorted((clip for clip in data.clips if clip.frames), key=lambda clip: stable_hash(clip.key))
     clips, (sketch, known) = spoken[:MOST_CLIPS], teacher.fit()
     notes = {clip.key: "past the limit" if clip.frames else "no speech" for clip in data.clips}
-    if clips:
-        is_copy = find_copies(
-            sketch, sketch.directions(pooled_rows(data, clips, views)), args.apart or (), views
-        )
-        notes |= {
-            clip.key: "a copy of a held-out clip" if flag else "not sure"
-            for clip, flag in zip(clips, is_copy, strict=True)
-        }
-        clips = [clip for clip, flag in zip(clips, is_copy, strict=True) if not flag]
+    copies = find_copies(sketch, data, clips, args.apart or (), views)
+    notes |= {clip.key: "a copy of a held-out clip" if clip in copies else "not sure" for clip in clips}
+    clips = [clip for clip in clips if clip not in copies]
 
-    labels, rounds, is_kept, why, errors = (
-        dict[str, str](),
-        list[Round](),
-        False,
-        "no clip can be used",
-        ["-"],
-    )
+    labels, rounds, verdict = {}, [], Verdict(False, "no clip can be used", ["-"])
     if clips:
         rows = pooled_rows(data, clips, views)
         directions = sketch.directions(rows)
@@ -170,23 +175,15 @@ def run(args: Namespace) -> None:
             if label != NO_LABEL and changes_language(data, clip, sketch, sums, label):
                 notes[clip.key] = "several languages"
             elif label != NO_LABEL:
-                labels[clip.key], notes[clip.key] = teacher.languages[label], "model-labelled"
-        is_kept, why, errors = judge(teacher, rows, rounds)
+                labels[clip.key], notes[clip.key] = teacher.languages[label], MODEL_LABELLED
+        verdict = judge(teacher, rows, rounds)
 
     args.out.mkdir(parents=True, exist_ok=True)
-    with TableWriter(f"ark:{args.out}/scores.ark") as table:
-        for row, clip in sorted(enumerate(clips), key=lambda pair: pair[1].key):
-            table.write(clip.key, np.array([each.cosines[row] for each in rounds]))
-    counts = [0, *(np.count_nonzero(each.labels != NO_LABEL) for each in rounds)]
-    write_tsv(
-        args.out / "rounds.tsv",
-        ["round", "model_labelled", "held_out_error"],
-        zip(range(len(counts)), counts, errors, strict=True),
-    )
+    write_rounds(args.out, clips, rounds, verdict.errors)
     sources = read_sources(data.path)
     listed = ((key, sources[key].name, labels.get(key, "-"), note) for key, note in notes.items())
     write_tsv(args.out / "labels.tsv", ["clip", "file", "language", "note"], listed)
-    write_table(args.out / "utt2lang", labels if is_kept else {})
+    write_table(args.out / "utt2lang", labels if verdict.is_kept else {})
     limit = f" (at most {MOST_CLIPS} are tried)" if len(spoken) > MOST_CLIPS else ""
-    verdict = f"{why}, so they are {'used' if is_kept else 'not used'}"
-    log(f"{len(labels)} of {len(notes)} clips are model-labelled{limit}; {verdict}")
+    outcome = f"{verdict.reason}, so they are {'used' if verdict.is_kept else 'not used'}"
+    log(f"{len(labels)} of {len(notes)} clips are model-labelled{limit}; {outcome}")

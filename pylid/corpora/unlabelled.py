@@ -32,10 +32,7 @@ def read_unlabelled(path: Path, run_commands: bool = False) -> list[Clip]:
         data = path if path.is_dir() else path.parent
         speakers = read_table(data / "utt2spk") if (data / "utt2spk").exists() else {}
         found = find_audio(path if path.is_dir() and not run_commands else f"segments:{data / 'wav.scp'}")
-        clips = [
-            Clip(source, "", speakers.get(key, key) if speakers.get(key) != key else "", name=key)
-            for key, source in found
-        ]
+        clips = [Clip(source, "", speakers.get(key, ""), name=key) for key, source in found]
     elif path.is_dir():
         clips = [_in_folders(path.resolve(), file) for file in audio_files(path)]
     elif is_text(str(path)):

@@ -8,7 +8,7 @@ import numpy as np
 
 from pylid.answers import NO_SPEECH, UNKNOWN
 from pylid.backend.calibration import Calibration
-from pylid.backend.posteriors import log_likelihood_ratios, log_posteriors, log_sum_exp
+from pylid.backend.posteriors import log_likelihood_ratios, log_odds, log_posteriors, log_sum_exp
 from pylid.backend.unknown import Heard
 from pylid.errors import PylidError
 
@@ -67,7 +67,7 @@ class Decider:
         self.answers, self.answer_priors = self.languages, self.log_priors
         if unknown_prior is not None:
             self.answers = [*self.languages, UNKNOWN]
-            self.answer_priors = np.r_[self.log_priors, _log_odds(unknown_prior)]
+            self.answer_priors = np.r_[self.log_priors, log_odds(unknown_prior)]
 
     def _unknown(self, calibration: Calibration, heard: Heard) -> float:
         """Half of out-of-set speech is taken to be in the excluded ones."""
@@ -81,8 +81,8 @@ class Decider:
     def _by_threshold(self, threshold: float, scores: np.ndarray) -> float:
         """The value that wins, at the default priors, when no allowed language reaches that posterior among all."""
         best = self.columns[int(scores[self.columns].argmax())]
-        log_odds = _log_odds(min(max(threshold, 1e-12), 1 - 1e-12)) - _log_odds(UNKNOWN_PRIOR)
-        return np.logaddexp.reduce(np.delete(scores, best)) + log_odds - math.log(len(self.columns))
+        margin = log_odds(min(max(threshold, 1e-12), 1 - 1e-12)) - log_odds(UNKNOWN_PRIOR)
+        return np.logaddexp.reduce(np.delete(scores, best)) + margin - math.log(len(self.columns))
 
     def of_answers(self, calibration: Calibration, heard: Heard) -> np.ndarray:
         """One trial's log-likelihood under each answer."""
@@ -104,7 +104,3 @@ class Decider:
 
 def _log_mean_exp(values: np.ndarray) -> float:
     return float(log_sum_exp(values)[0]) - math.log(len(values))
-
-
-def _log_odds(probability: float) -> float:
-    return math.log(probability / (1 - probability))

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import numpy as np
 
+from pylid.backend import posteriors
 from pylid.backend.posteriors import log_likelihood_ratios, log_posteriors
 from pylid.backend.trials import Trial
 from pylid.io.audio import Source
@@ -60,9 +61,9 @@ def wrong_label_odds(ratios: np.ndarray) -> np.ndarray:
     """From the log-likelihood ratio of each clip's label. The share of wrong labels is estimated by EM."""
     share = USUAL_WRONG
     for _ in range(50):
-        log_odds = np.log(share / (1 - share)) - ratios
-        share = (_probabilities(log_odds).sum() + USUAL_WRONG * USUAL_WORTH) / (len(ratios) + USUAL_WORTH)
-    return log_odds
+        odds = posteriors.log_odds(share) - ratios
+        share = (_probabilities(odds).sum() + USUAL_WRONG * USUAL_WORTH) / (len(ratios) + USUAL_WORTH)
+    return odds
 
 
 def suspects_in(

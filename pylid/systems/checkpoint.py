@@ -76,7 +76,8 @@ class CheckpointSystem:
     @functools.cached_property
     def _places(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Flags of the added languages among ours and among the learnt ones, and of the background's among those."""
-        names, added = (self.learnt.languages, self.learnt.added) if self.learnt else ((), ())
+        assert self.learnt
+        names, added = self.learnt.languages, self.learnt.added
         ours = np.isin(self.languages, added)
         return ours, np.isin(names, np.array(self.languages)[ours]), ~np.isin(names, added)
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pylid.arrays import check_shapes
-from pylid.backend.posteriors import log_posteriors
+from pylid.backend.posteriors import log_odds, log_posteriors
 from pylid.backend.whitening import Spread, Whitener, mixed, unit
 from pylid.systems.background import Background
 from pylid.systems.pretrained import PretrainedSystem, split_row
@@ -150,9 +150,5 @@ class Verifier:
         if self.kinds == 1:
             return cosines[:, None]
         posteriors = np.exp(log_posteriors(rows[:, len(self.centre) :].astype(float)))
-        return np.stack([cosines, _log_odds(posteriors @ self.mixtures.T) - _log_odds(self.masses)], axis=1)
-
-
-def _log_odds(masses: np.ndarray) -> np.ndarray:
-    masses = masses.clip(*MASS_LIMITS)
-    return np.log(masses / (1 - masses))
+        masses, usual = (each.clip(*MASS_LIMITS) for each in (posteriors @ self.mixtures.T, self.masses))
+        return np.stack([cosines, log_odds(masses) - log_odds(usual)], axis=1)
