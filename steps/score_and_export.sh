@@ -57,7 +57,9 @@ fi
 
 # The report, which also shows the clips' files, MMI's iterations, and the settings of all that led to the model.
 ask find_ancestors "$exp" "$exp/backend" # sets ancestor_stamps
-dir=$exp/report place=$PWD options=(names tested place) # the page finds the clips from here
+# shellcheck disable=SC2034  # the stamp reads it, since the page finds the clips from here
+place=$PWD
+dir=$exp/report options=(names tested place)
 inputs=("$exp/backend/.stamp" "${ancestor_stamps[@]}" "$model" "$exp/backend/dev/"*.ark data/train/wav.scp)
 outputs=("$exp"/{results.tsv,suspects.tsv,report.html} "$dir"/{intervals,languages,det,learning}.tsv)
 for folder in "${folders[@]}"; do
