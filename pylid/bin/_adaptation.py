@@ -149,6 +149,9 @@ def _self_trained(model: Model, labelled: list[Clip], args: Namespace) -> tuple[
         log("Going on with the labelled clips alone.")
         return None
     if is_mostly_ours and has_all:
+        log(
+            "Adapting to those. In what follows, train and dev are model-labelled, so an error is a disagreement."
+        )
         with corpus_of({"all": guessed}) as corpus:
             trained, _ = _by_the_recipe(model, corpus, args, ANY_AMOUNT, "--model-labelled=true")
         return with_calibrations_of(model, trained), ""

@@ -30,7 +30,7 @@ from pylid.io.keyed import write_table
 from pylid.io.tables import TableWriter
 from pylid.options import Parser, bounded
 from pylid.progress import log
-from pylid.report.before_and_after import Outcomes, helps, outcomes
+from pylid.report.before_and_after import Outcomes, helps, is_clear, outcomes
 from pylid.report.text import write_tsv
 from pylid.systems.self_training import NO_LABEL, Round, copies_among, self_train
 from pylid.systems.sketch import Sketch, View, language_sums
@@ -140,7 +140,9 @@ def judge(teacher: Teacher, rows: Sequence[np.ndarray], rounds: Sequence[Round])
     results = teacher.held_out(rows, len(rounds))
     errors = [f"{100 * each.wrong.mean():.1f}" for each in results]
     reason = f"the error on held-out speakers goes from {errors[0]}% to {errors[-1]}%"
-    return Verdict(helps(results[0], results[-1]), reason, errors)
+    before, after = results[0], results[-1]
+    # Among close languages, a few clips that move to the wrong one can hide a real gain in the probabilities.
+    return Verdict(helps(before, after) or is_clear(before.wrong.astype(float) - after.wrong), reason, errors)
 
 
 def write_rounds(out: Path, clips: Sequence[Trial], rounds: Sequence[Round], errors: Sequence[str]) -> None:

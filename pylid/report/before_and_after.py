@@ -27,9 +27,12 @@ def outcomes(truth: Sequence[str], languages: Sequence[str], scores: np.ndarray)
 
 def helps(before: Outcomes, after: Outcomes) -> bool:
     """It makes no more errors, and its probabilities are better by over a standard error."""
-    gains = before.nats - after.nats
-    is_clear = len(gains) > 1 and gains.mean() > gains.std(ddof=1) / np.sqrt(len(gains))
-    return bool(is_clear and after.wrong.sum() <= before.wrong.sum())
+    return is_clear(before.nats - after.nats) and bool(after.wrong.sum() <= before.wrong.sum())
+
+
+def is_clear(gains: np.ndarray) -> bool:
+    """Whether their mean is over a standard error."""
+    return len(gains) > 1 and bool(gains.mean() > gains.std(ddof=1) / np.sqrt(len(gains)))
 
 
 def before_and_after(truth: Sequence[str], known: Iterable[str], before: Outcomes, after: Outcomes) -> str:

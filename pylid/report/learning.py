@@ -12,6 +12,7 @@ from pylid.backend.metrics import balanced_weights
 from pylid.backend.trials import Trial
 from pylid.backend.whitening import unit
 from pylid.hashing import stable_hash
+from pylid.report.before_and_after import is_clear
 from pylid.systems.sketch import Sketch, View, language_sums
 
 LEARNING_COLUMNS = ("varied", "speakers", "minutes", "error")
@@ -69,9 +70,7 @@ def _verdict(what: str, amounts: Sequence[float], points: Sequence[Point], units
         return f"{what}: this corpus cannot tell, since {why_not}."
     half, whole = points[smaller[-1]], points[-1]
     gains = half.wrong - whole.wrong
-    verdict = (
-        "would probably help" if gains.sum() > np.sqrt((gains**2).sum()) else "would probably help little"
-    )
+    verdict = "would probably help" if is_clear(gains) else "would probably help little"
     return (
         f"{what} {verdict}: going from {amounts[smaller[-1]]:.1f} to {amounts[-1]:.1f} {units} a language took the "
         f"error from {100 * half.error:.1f}% to {100 * whole.error:.1f}%."
