@@ -19,7 +19,7 @@ from pylid.backend.unknown import UnknownDetector
 
 # The precisions of Gaussian priors, against a clip's worth of evidence each.
 WEIGHT_PENALTY = 0.02
-CAUTIOUS_PENALTY = 1.0  # in its place on doubtful trials: it spreads the weight over the systems
+UNEVEN_PENALTY = 10.0  # on doubtful trials, for how far the subscores' weights differ from each other
 BIAS_PENALTY = 3.0  # against a voice's worth
 MAX_FITTED = 8000  # trials; more would make the parameters no surer
 FITTED_A_LANGUAGE = 660  # if that is more
@@ -115,17 +115,19 @@ def _regress(
     is_free = voices > 1
     centring = np.diag(is_free) - np.outer(is_free, is_free) / max(is_free.sum(), 1)
     clips_a_voice = (trials.weights.sum() / languages / voices.clip(1)).clip(1)
-    penalties = np.r_[
-        np.full(count, CAUTIOUS_PENALTY if trials.doubtful else WEIGHT_PENALTY), BIAS_PENALTY * clips_a_voice
-    ]
+    penalties = np.r_[np.full(count, WEIGHT_PENALTY), BIAS_PENALTY * clips_a_voice]
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = terms @ parameters[:count].reshape(shape).T
-        logs = log_posteriors((weights[:, None] @ subscores)[:, 0] + centring @ parameters[count:])
+        weights = parameters[:count].reshape(shape)
+        logs = log_posteriors(
+            ((terms @ weights.T)[:, None] @ subscores)[:, 0] + centring @ parameters[count:]
+        )
         errors = np.exp(logs) * trials.weights[:, None] - targets
         of_weights = (subscores @ errors[..., None])[..., 0].T @ terms
         gradient = np.r_[of_weights.ravel(), centring @ errors.sum(axis=0)]
-        return penalties @ parameters**2 / 2 - np.vdot(targets, logs), gradient + penalties * parameters
+        pull = penalties * parameters
+        pull[:count] += trials.doubtful * UNEVEN_PENALTY * (weights - weights.mean(axis=0)).ravel()
+        return pull @ parameters / 2 - np.vdot(targets, logs), gradient + pull
 
     bounds = [(0, None)] * count + [(None, None)] * languages
     fit = minimize(
