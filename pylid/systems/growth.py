@@ -24,6 +24,7 @@ SHRINKAGE, BUILT_IN_SHRINKAGE = 0.4, 0.15  # of the covariance, with Whisper and
 BACKGROUND_SHARE = 0.25  # of the covariance
 RELEVANCE = 100  # the most clips a language that the old covariance counts as
 FARTHEST = 1.5  # of a language's squared distance from the centre, over the usual one
+MOST_LOST = 0.3  # of a new mean's squared length
 MOST_ROWS = 2000  # for the covariance
 
 
@@ -126,7 +127,12 @@ def _grown_part(
     )
 
     whiten = Whitener.of(spread, shrinkage)
-    weights = whiten.weights_for(unit(whiten(means - centre)))
+    whitened = whiten(means - centre)
+    # The error in a new mean turns its direction, so its own speech would reach less far than the old languages' does.
+    lost = np.r_[np.zeros(len(old.means)), errors[known:]] / ((whitened**2).sum(axis=1) + 1e-12)
+    weights = whiten.weights_for(
+        unit(whitened) / np.sqrt(1 - lost.clip(0, MOST_LOST), dtype=np.float32)[:, None]
+    )
     now = LinearClassifier(weights, -weights @ centre, means, spread.deviations, spread.factors[:, -RANK:])
     return now.as_far_apart_as(old, range(len(old.means)))  # since the calibration is kept
 
