@@ -5,6 +5,10 @@ class PylidError(Exception):
     """Bad input or a missing tool. The message names the file, the cause and the remedy."""
 
 
+class TooLongError(PylidError):
+    """Audio past a limit that its reader was given."""
+
+
 def describe(error: Exception) -> str:
     """The message for an error that is the user's to fix."""
     if not isinstance(error, OSError) or not error.strerror:

@@ -15,12 +15,11 @@ from pylid.data import store
 from pylid.data.endpointers import KINDS, built_in_endpointer
 from pylid.errors import PylidError
 from pylid.frontend.frontend import Frontend
-from pylid.identifier.parts import with_weights
+from pylid.identifier.parts import read_sound, with_weights
 from pylid.io.audio import AudioReader
 from pylid.io.tables import TableWriter
 from pylid.options import Parser
 from pylid.progress import log, progress
-from pylid.rates import RATE, WIDE_RATE
 
 
 def add_arguments(parser: Parser) -> None:
@@ -52,9 +51,8 @@ def load_frontend(path: str, name: str, endpointer: str) -> Frontend:
 def run(args: Namespace) -> None:
     frontend, clips = load_frontend(args.model, args.features, args.endpointer), find_audio(args.audio)
     extractor = with_weights(frontend.extractors[args.features])
-    rates = (RATE, WIDE_RATE) if frontend.wide else (RATE,)
     with TableWriter(args.wspecifier) as table, AudioReader() as reader:
         for name, source in progress(clips, "clips", len(clips)):
-            speech = frontend.speech(*(reader.read(source, rate) for rate in rates))
+            speech = read_sound(reader, source, frontend.wide).speech(frontend.endpointer)
             table.write("_".join(name.split()), extractor.extract(speech))
     log(f"features of {table.count} clips")

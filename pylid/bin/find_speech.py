@@ -16,7 +16,8 @@ from pylid.data.datadir import add_job_option, job_share, read_data_dir
 from pylid.files import write_lines
 from pylid.frontend.frontend import Endpointer
 from pylid.frontend.speech import sample_spans
-from pylid.io.audio import read_many
+from pylid.identifier.parts import read_sound
+from pylid.io.audio import AudioReader
 from pylid.io.tables import TableWriter
 from pylid.options import Parser
 from pylid.progress import log, progress
@@ -34,10 +35,9 @@ def run(args: Namespace) -> None:
     clips = read_data_dir(args.data)
     clips = job_share(clips, (clip.seconds for clip in clips), args.job)
     segments, frames = [], {}
-    with TableWriter(args.vad_wspecifier) as table:
-        audio = read_many((clip.source for clip in clips), RATE)
-        for samples, clip in zip(audio, progress(clips, "clips", len(clips)), strict=True):
-            voiced = endpointer.detect(samples)
+    with TableWriter(args.vad_wspecifier) as table, AudioReader() as reader:
+        for clip in progress(clips, "clips", len(clips)):
+            voiced = read_sound(reader, clip.source).voiced(endpointer)
             table.write(clip.key, voiced.astype(np.float32))
             frames[clip.key] = np.count_nonzero(voiced)
             for number, (start, end) in enumerate(sample_spans(voiced) / RATE):

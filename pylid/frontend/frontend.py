@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
 from pylid.errors import PylidError
+from pylid.frontend.echo import without_echo
 from pylid.frontend.encoder import EncoderFeatures, Encoding
 from pylid.frontend.speech import Speech, select_speech
 
@@ -18,6 +19,21 @@ ALGORITHM_VERSION = 1
 class Endpointer(Protocol):
     def detect(self, samples: np.ndarray) -> np.ndarray:
         """A flag for each of Kaldi's frames of 8 kHz samples: whether it is speech."""
+
+
+class Sound(NamedTuple):
+    """A clip's samples, before end-pointing."""
+
+    samples: np.ndarray  # at 8 kHz
+    wide: np.ndarray | None = None  # at 16 kHz, if the model needs that
+    other: np.ndarray | None = None  # at 8 kHz, if the clip is one side of a call and this is the other
+
+    def voiced(self, endpointer: Endpointer) -> np.ndarray:
+        voiced = endpointer.detect(self.samples)
+        return voiced if self.other is None else without_echo(voiced, self.samples, self.other)
+
+    def speech(self, endpointer: Endpointer) -> Speech:
+        return select_speech(self.samples, self.voiced(endpointer), self.wide)
 
 
 class Extractor(Protocol):
@@ -72,7 +88,7 @@ class Frontend:
         return any(extractor.wide for extractor in self.extractors.values())
 
     def speech(self, samples: np.ndarray, wide: np.ndarray | None = None) -> Speech:
-        return select_speech(samples, self.endpointer.detect(samples), wide)
+        return Sound(samples, wide).speech(self.endpointer)
 
 
 def extract_features(extractor_of: Callable[[str], Extractor], speech: Speech) -> Features:

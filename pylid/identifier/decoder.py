@@ -1,6 +1,6 @@
 """The way from a clip's speech to its answer."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -31,6 +31,14 @@ class DecodingOptions:
     unknown_prior: float | None = None
 
 
+class Window(NamedTuple):
+    """A clip's speech, or a few seconds of a long recording's."""
+
+    features: Mapping[str, np.ndarray]
+    seconds: float
+    raw: Raw  # as far as it has been scored
+
+
 class Decision(NamedTuple):
     answer: Identification
     log_likelihoods: np.ndarray  # of all the model's languages
@@ -55,30 +63,49 @@ class Decoder:
 
     def weigh(self, features: Features, seconds: float, raw: Raw) -> Decision:
         """Several decoders of one model may share a clip's `features` and `raw`."""
-        if not seconds:
+        return self.weigh_together([Window(features, seconds, raw)] if seconds else [])
+
+    def window(self, speech: Speech) -> Window:
+        """Its audio and features are let go at once, unless a cascade may come back to them."""
+        window = Window(self.model.features(speech), speech.seconds, {})
+        return window if self._first else Window({}, speech.seconds, self._scored(self.calibration, window))
+
+    def weigh_together(self, windows: Sequence[Window]) -> Decision:
+        """As one clip, whose scores are the mean of theirs."""
+        if not windows:
             answer = self.decider.decide(np.zeros(len(self.decider.answers)), 0.0)
             return Decision(answer, np.zeros(len(self.model.languages)))
         if self._first:
-            quick = self.decide(self._first, self.score(self._first, features, raw), seconds)
+            quick = self._decide(self._first, windows)
             if quick.answer.probability >= self._sure_enough:
                 return quick
-        return self.decide(self.calibration, self.score(self.calibration, features, raw), seconds)
+        return self._decide(self.calibration, windows)
 
-    def score(self, calibration: Calibration, features: Features, raw: Raw) -> Raw:
-        """Add to `raw` what a calibration needs and it lacks."""
+    def of_answers(self, window: Window) -> np.ndarray:
+        """Its log-likelihood under each answer."""
+        return self.decider.of_answers(self.calibration, self._hear(self.calibration, [window]))
+
+    def _scored(self, calibration: Calibration, window: Window) -> Raw:
+        """What a calibration needs. No system scores a window twice."""
         needed = {name: self.model.scorers[name].score for name in self.model.scorers_of(calibration)}
         if calibration.unknown and self.decider.unknown_prior:
             needed |= {name: self.model.verifiers[name].score for name in calibration.unknown.inputs}
-        raw |= {name: score(features)[None] for name, score in needed.items() if name not in raw}
-        return raw
+        for name in needed:
+            if name not in window.raw:
+                window.raw[name] = needed[name](window.features)[None]
+        return {name: window.raw[name] for name in needed}
 
-    def hear(self, calibration: Calibration, raw: Raw, seconds: float, windows: int = 1) -> Heard:
-        """`raw` may be a mean over several windows. Unlike a score, a cosine is then that of one window's length."""
-        lengths = np.array([seconds])
-        return Heard(self.model.calibrate(calibration, raw, lengths), raw, lengths / windows)
+    def _hear(self, calibration: Calibration, windows: Sequence[Window]) -> Heard:
+        """Unlike a score, a mean of cosines is that of one window's length."""
+        raw, *others = scored = [self._scored(calibration, window) for window in windows]
+        seconds = np.array([window.seconds for window in windows])
+        total = seconds.sum(keepdims=True)
+        if others:
+            raw = {name: np.tensordot(seconds / total, [each[name] for each in scored], 1) for name in raw}
+        return Heard(self.model.calibrate(calibration, raw, total), raw, total / len(windows))
 
-    def decide(self, calibration: Calibration, raw: Raw, seconds: float, windows: int = 1) -> Decision:
-        heard = self.hear(calibration, raw, seconds, windows)
+    def _decide(self, calibration: Calibration, windows: Sequence[Window]) -> Decision:
+        heard, seconds = self._hear(calibration, windows), round(sum(each.seconds for each in windows), 2)
         answer = self.decider.decide(self.decider.of_answers(calibration, heard), seconds)
         return Decision(answer, heard.log_likelihoods[0])
 

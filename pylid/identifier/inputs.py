@@ -14,6 +14,7 @@ import numpy as np
 from pylid.errors import PylidError
 from pylid.io.audio import OpenSource, Source
 from pylid.io.resample import MAX_CHANNELS
+from pylid.io.samples import as_floats, checked_array, full_scale_of
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -36,7 +37,10 @@ ARGUMENTS: dict[str, tuple[Any, str]] = {
     "unknown_prior": ((Real, NoneType), "a share above 0 and under 1"),
     "cascade": ((Real, str, NoneType), '"auto" or a probability'),
     "threshold": (Real, "a probability"),
+    "min_speech": ((Real, NoneType), "a number of seconds"),
     "max_speech": (Real, "a number of seconds"),
+    "follow": ((bool, np.bool_), "True or False"),
+    "switch_penalty": ((Real, NoneType), "a number from 0"),
 }
 CHOICES: dict[str, Any] = {"encoding": (None, *ENCODINGS), "channels": range(1, MAX_CHANNELS + 1)}
 
@@ -44,7 +48,7 @@ CHOICES: dict[str, Any] = {"encoding": (None, *ENCODINGS), "channels": range(1, 
 def check_types(**arguments: Any) -> None:
     for name, value in arguments.items():
         kinds, wanted = ARGUMENTS[name]
-        fits = isinstance(value, kinds) and (name == "unknown" or not isinstance(value, bool))
+        fits = isinstance(value, kinds) and (name in ("unknown", "follow") or not isinstance(value, bool))
         if fits and name in ("languages", "priors") and value is not None:
             weights = value.values() if name == "priors" else ()
             fits = all(isinstance(each, str) for each in value) and all(isinstance(w, Real) for w in weights)
@@ -124,6 +128,46 @@ class RawSamples:
                 "or convert it: sox FILE -t s16 -r 8000 -c 1 -"
             )
         self._probed = self._head
+
+
+class Chunks:
+    """Live audio that has come and has not been taken yet: arrays of any layout, or raw bytes."""
+
+    def __init__(self, name: str, encoding: str | None, channels: int) -> None:
+        self._name, self._is_raw, self._raw = name, encoding is not None, RawSamples(name, encoding, channels)
+        self._waiting = list[np.ndarray]()  # at their own scale and with all channels, as in a batch
+        # The (axis, count) of channels that every chunk allows. A short chunk's shape does not tell.
+        self._layouts = [(1, channels), (0, channels)] if encoding else []
+        self._values = 0
+
+    @property
+    def frames(self) -> int:
+        """All that have come."""
+        return self._values and self._values // self._layouts[0][1]
+
+    def add(self, chunk: Any) -> None:
+        is_raw = self._is_raw or is_buffer(chunk)
+        values = checked_array(self._name, self._raw.decode(chunk) if is_raw else chunk)
+        if not values.size:
+            return
+        floats = as_floats(values).copy()  # callers reuse buffers
+        if values.dtype.kind == "f":
+            full_scale_of(self._name, floats)  # refuses NaN
+        layouts = [(1, 1), (0, 1)] if values.ndim == 1 else [(1, values.shape[1]), (0, values.shape[0])]
+        layouts.sort(key=lambda each: max(each[1], 2))  # the shorter axis; but (1, 2) is a stereo frame
+        layouts = [each for each in self._layouts or layouts if each in layouts and each[1] <= MAX_CHANNELS]
+        if not layouts:
+            raise PylidError(
+                f"{self._name}: a chunk has shape {values.shape}; give each the same channels, at most {MAX_CHANNELS}"
+            )
+        self._waiting.append(floats)
+        self._layouts, self._values = layouts, self._values + values.size
+
+    def take(self) -> list[np.ndarray]:
+        """Those since the last call, each as frames by channels."""
+        self._raw.refuse_files()
+        waiting, self._waiting = self._waiting, []
+        return [(each if self._layouts[0][0] else each.T).reshape(-1, self._layouts[0][1]) for each in waiting]
 
 
 @functools.cache

@@ -9,10 +9,10 @@ from pylid.identifier.decoder import Decoder, DecodingOptions
 from pylid.identifier.identification import Identification
 from pylid.identifier.inputs import check_layout, check_types, is_buffer, is_file, samples_of, source_of
 from pylid.identifier.parts import ModelParts
-from pylid.identifier.stream import MAX_SPEECH_SECONDS, THRESHOLD, Stream
+from pylid.identifier.stream import MAX_SPEECH_SECONDS, THRESHOLD, Patience, Stream
 from pylid.io.audio import AudioReader
 from pylid.io.formats import KNOWN_HEADER
-from pylid.io.samples import prepare_samples
+from pylid.io.samples import as_frames
 
 if TYPE_CHECKING:
     from pylid.identifier.inputs import Audio, File
@@ -66,17 +66,23 @@ class Model(ModelParts):
         if is_file(audio) and not (encoding or is_raw):
             with AudioReader() as reader:
                 return decoder.answer(self.read_speech(reader, source_of(audio, channel)))
-        samples = samples_of(audio, encoding, channels)
-        return decoder.answer(
-            self.speech_of(lambda rate: prepare_samples(samples, sample_rate, rate, channel))
-        )
+        frames = as_frames(samples_of(audio, encoding, channels))
+        sound = self.sound_of("the audio", frames, sample_rate, channel)
+        return decoder.answer(sound.speech(self.frontend.endpointer))
 
-    def timeline(self, path: "File", *, channel: int | None = None, **options: Any) -> list["Span"]:
-        """Which language is spoken when in a file. Takes `identify`'s options, but for the cascade."""
+    def timeline(
+        self, path: "File", *, channel: int | None = None, switch_penalty: float | None = None, **options: Any
+    ) -> list["Span"]:
+        """Which language is spoken when in a file. Takes `identify`'s options, but for the cascade.
+
+        switch_penalty: the cost of a change of language, in nats; by default it is estimated from the recording.
+        """
         from pylid.identifier.timeline import timeline
 
-        check_types(channel=channel)
-        return timeline(self._decoder(**options), source_of(path, channel))
+        check_types(channel=channel, switch_penalty=switch_penalty)
+        with AudioReader() as reader:
+            decoder = self._decoder(**options | {"cascade": None})
+            return timeline(decoder, reader, source_of(path, channel), switch_penalty)
 
     def stream(
         self,
@@ -86,13 +92,20 @@ class Model(ModelParts):
         channels: int = 1,
         channel: int | None = None,
         threshold: float = THRESHOLD,
+        min_speech: float | None = None,
         max_speech: float = MAX_SPEECH_SECONDS,
+        follow: bool = False,
         **options: Any,
     ) -> Stream:
-        """Begin a stream of live audio. Takes `identify`'s options."""
-        return Stream(
-            self._decoder(**options), sample_rate, threshold, max_speech, encoding, channels, channel
-        )
+        """Begin a stream of live audio. Takes `identify`'s options.
+
+        threshold: answer once the answer is this probable,
+        min_speech: and there have been this many seconds of speech, 1 by default;
+        max_speech: or after this many, sure or not.
+        follow: then go on, and answer again at each change of language.
+        """
+        patience = Patience(threshold, min_speech, max_speech, follow)
+        return Stream(self._decoder(**options), patience, sample_rate, encoding, channels, channel)
 
     def _decoder(self, **options: Any) -> Decoder:
         known = [field.name for field in fields(DecodingOptions)]

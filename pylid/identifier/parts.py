@@ -1,7 +1,8 @@
 """The trained parts of a model, and the scoring path through them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -9,9 +10,10 @@ from pylid.arrays import check_shapes
 from pylid.backend.calibration import Calibration
 from pylid.backend.cascade import Cascade
 from pylid.backend.network import Network
-from pylid.frontend.frontend import DeferredExtractor, Extractor, Features, Frontend, extract_features
+from pylid.frontend.frontend import DeferredExtractor, Extractor, Features, Frontend, Sound, extract_features
 from pylid.frontend.speech import Speech
 from pylid.io.audio import AudioReader, Source
+from pylid.io.samples import convert_frames, sides_of
 from pylid.rates import RATE, WIDE_RATE
 from pylid.systems import Evidence, System
 
@@ -19,6 +21,11 @@ from pylid.systems import Evidence, System
 def with_weights(extractor: Extractor | DeferredExtractor) -> Extractor:
     """The extractor, ready to run. This may read a checkpoint, so call it only for features that are needed."""
     return extractor.load() if hasattr(extractor, "load") else extractor
+
+
+def read_sound(reader: AudioReader, source: Source, wide: bool = False) -> Sound:
+    samples, other = reader.read_sides(source, RATE)
+    return Sound(samples, reader.read(source, WIDE_RATE) if wide else None, other)
 
 
 @dataclass(frozen=True)
@@ -58,11 +65,15 @@ class ModelParts:
         return tuple(self.calibrations)
 
     def read_speech(self, reader: AudioReader, source: Source) -> Speech:
-        return self.speech_of(lambda rate: reader.read(source, rate))
+        return read_sound(reader, source, self.frontend.wide).speech(self.frontend.endpointer)
 
-    def speech_of(self, samples_at: Callable[[int], np.ndarray]) -> Speech:
-        """The speech in some audio, given its samples at any rate."""
-        return self.frontend.speech(samples_at(RATE), samples_at(WIDE_RATE) if self.frontend.wide else None)
+    def sound_of(self, name: str, frames: np.ndarray, sample_rate: Any, channel: int | None) -> Sound:
+        """Of frames by channels."""
+        own, *other = (
+            convert_frames(name, frames, sample_rate, RATE, side) for side in sides_of(channel, frames.shape[1])
+        )
+        wide = convert_frames(name, frames, sample_rate, WIDE_RATE, channel) if self.frontend.wide else None
+        return Sound(own, wide, *other)
 
     def features(self, speech: Speech) -> Features:
         return extract_features(lambda name: with_weights(self.frontend.extractors[name]), speech)

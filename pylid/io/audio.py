@@ -7,11 +7,13 @@ sound gives the same samples however it is asked for. NumPy and the decoders loa
 from __future__ import annotations
 
 import io
+import math
 import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import tee
 from typing import IO, TYPE_CHECKING
 
 from pylid.errors import PylidError
@@ -22,6 +24,8 @@ from pylid.io.formats import Part, ending_of, stated_size
 if TYPE_CHECKING:
     from pylid.io.recording import Recording
     from pylid.io.samples import Samples
+
+    Sides = tuple[Samples, ...]
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,10 @@ class OpenSource(Source):
 class AudioReader(ExitStack):
     """Keeps the last recording open, so that its segments, channels and rates share one reading. Use one a thread."""
 
-    _opened: tuple[object, ...] = ()
+    def __init__(self, most_seconds: float = math.inf) -> None:
+        """Longer audio than that raises TooLongError."""
+        super().__init__()
+        self._most_seconds, self._opened = most_seconds, tuple[object, ...]()
 
     def open(self, source: Source) -> Recording:
         from pylid.io.recording import Recording
@@ -65,17 +72,37 @@ class AudioReader(ExitStack):
             self.close()
             self._recording, self._opened = Recording(source.name, self._bytes_of(source)), identity
             self.callback(self._recording.close)
-            self.callback(delattr, self, "_opened")
+            self.callback(setattr, self, "_opened", ())
         return self._recording
 
     def blocks(self, source: Source, rate: int, whole_clip: bool = False) -> Iterator[Samples]:
         """Blocks at `rate`. A `whole_clip`, which its reader will hold in memory, has a limit."""
+        return (block for (block,) in self._blocks(source, [source.channel], rate, whole_clip))
+
+    def side_blocks(self, source: Source, rate: int, whole_clip: bool = False) -> Iterator[Sides]:
+        """Each of `blocks`, with the call's other side if the clip is one of two. There is at least one."""
+        from pylid.io.samples import join, sides_of
+
+        sides = sides_of(source.channel, self.open(source).channels)
+        blocks = self._blocks(source, sides, rate, whole_clip)
+        yield next(blocks, (join([]),) * len(sides))
+        yield from blocks
+
+    def _blocks(self, source: Source, sides: list[int | None], rate: int, whole_clip: bool) -> Iterator[Sides]:
         from pylid.io.samples import to_mono
 
         recording = self.open(source)
         try:
-            blocks = recording.blocks(source.start, source.end, whole_clip)
-            yield from to_mono(source.name, blocks, recording.channels, source.channel, recording.rate, rate)
+            blocks = recording.blocks(source.start, source.end, whole_clip, self._most_seconds)
+            layout = recording.rate, rate
+            copies = tee(blocks, len(sides)) if len(sides) > 1 else [blocks]
+            yield from zip(
+                *(
+                    to_mono(source.name, copy, recording.channels, side, *layout)
+                    for copy, side in zip(copies, sides, strict=True)
+                ),
+                strict=True,
+            )
         except Exception:
             self.close()  # its decoder may be in any state
             raise
@@ -84,6 +111,13 @@ class AudioReader(ExitStack):
         from pylid.io.samples import join
 
         return join(self.blocks(source, rate, whole_clip=True))
+
+    def read_sides(self, source: Source, rate: int) -> tuple[Samples, Samples | None]:
+        """The clip, and the call's other side if the clip is one of two."""
+        from pylid.io.samples import join
+
+        own, *other = map(join, zip(*self.side_blocks(source, rate, whole_clip=True), strict=True))
+        return own, other[0] if other else None
 
     def _bytes_of(self, source: Source) -> Part:
         """In a file that can be sought in. What can be read only once is copied to one."""

@@ -7,7 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
-from pylid.errors import PylidError
+from pylid.errors import PylidError, TooLongError
 from pylid.io.decoders import FFmpeg, Pieces, open_decoder
 from pylid.io.formats import HEADERLESS, KNOWN_HEADER, Part, ending_of, split_joined
 from pylid.io.resample import Resampler, check_format, check_length
@@ -50,21 +50,26 @@ class Recording:
         self._pieces, self._history = self._decode(), deque[Samples]()
         self._kept_from = self._position = 0  # the frames that the history spans
 
-    def blocks(self, start: float, end: float | None, whole_clip: bool) -> Iterator[Samples]:
+    def blocks(self, start: float, end: float | None, whole_clip: bool, most_seconds: float) -> Iterator[Samples]:
         """Frames by channels from `start` to `end` seconds, BLOCK_FRAMES at a time."""
         position = first = round(start * self.rate)
         last = None if end is None else round(end * self.rate)
         in_first = self._frames and ((last is not None and last <= self._frames) or len(self._parts) == 1)
-        if whole_clip:
-            check_length(self.name, (self._frames / self.rate if end is None else end) - start)
+
+        def check(seconds: float) -> None:
+            if seconds > most_seconds:
+                raise TooLongError(f"{self.name}: lasts over {most_seconds / 60:g} minutes; cut it")
+            if whole_clip:
+                check_length(self.name, seconds)
+
+        check((self._frames / self.rate if end is None else end) - start)
         while count := BLOCK_FRAMES if last is None else min(BLOCK_FRAMES, max(last - position, 0)):
             if in_first and not self._position and not isinstance(self._decoder, FFmpeg):
                 block = self._decoder.read(position, count)
             else:
                 block = self._read_on(position, count, remember=whole_clip or last is not None)
             position += len(block)
-            if whole_clip:
-                check_length(self.name, (position - first) / self.rate)
+            check((position - first) / self.rate)
             if len(block):
                 yield block
             if len(block) < count:

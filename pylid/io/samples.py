@@ -18,10 +18,19 @@ LOOKAHEAD_SAMPLES = 1 << 22  # held before mixing begins: 44 s of stereo at 48 k
 
 def prepare_samples(array: Any, sample_rate: Any, rate: int, channel: int | None = None) -> Samples:
     """An array (integers or floats; mono, frames by channels, or channels by frames) at `rate`."""
+    return convert_frames("the audio", as_frames(array), sample_rate, rate, channel)
+
+
+def as_frames(array: Any) -> NDArray[Any]:
+    """Frames by channels."""
     values = checked_array("the audio", array)
     frames = values.reshape(-1, 1) if values.ndim == 1 or not values.size else values
-    frames = frames.T if 0 < len(frames) < frames.shape[1] else frames
-    return convert_frames("the audio", frames, sample_rate, rate, channel)
+    return frames.T if 0 < len(frames) < frames.shape[1] else frames
+
+
+def sides_of(channel: int | None, channels: int) -> list[int | None]:
+    """The channel, and then the other one if it is a side of a call."""
+    return [channel, 1 - channel] if channel is not None and channels == 2 else [channel]
 
 
 def checked_array(name: str, array: Any) -> NDArray[Any]:

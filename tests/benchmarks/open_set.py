@@ -21,7 +21,6 @@ import pylid
 from pylid.corpora.reading import read_corpus
 from pylid.identifier.decoder import Decoder, DecodingOptions
 from pylid.io.audio import read_audio
-from pylid.io.samples import prepare_samples
 from tests.signals import RATE, own_channel
 
 # Whisper knows them, and no background has them. The first five are from VoxLingua107, the rest from Common Voice.
@@ -49,7 +48,7 @@ def ask(model, name, band="8 kHz", **options):
     decoder, answers = Decoder(model, DecodingOptions(**options)), []
     for clip in trials(name):
         samples, rate = BANDS[band](clip.source)
-        speech = model.speech_of(functools.partial(prepare_samples, samples, rate))
+        speech = model.sound_of(name, samples[:, None], rate, None).speech(model.frontend.endpointer)
         made, features = heard[clip.source, band], model.features(speech)
         keys = {
             kind: (kind, each.encoder.identity)

@@ -1,9 +1,10 @@
-"""How an open12 model holds up in use: calibration, out-of-set clips, streams, timelines and other recordings.
+"""How a model holds up in use: calibration, out-of-set clips, streams, timelines and other recordings.
 
-python -m tests.benchmarks.real_world [--system NAME] [--split dev] [--every N] MODEL [PART...]
+python -m tests.benchmarks.real_world [--system NAME] [--corpora rare6] [--split dev] [--every N] MODEL [PART...]
 """
 
 import argparse
+import itertools
 import os
 import tempfile
 from pathlib import Path
@@ -19,14 +20,21 @@ from pylid.corpora.reading import read_corpus
 from pylid.frontend.endpoint import detect_speech
 from pylid.frontend.speech import HOP
 from pylid.io.audio import gsm_round_trip, read_audio
+from tests.benchmarks import live, timelines
 from tests.benchmarks.speech_or_not import excerpt, read_all
 from tests.signals import NOT_SPEECH, RATE, noise, silence
 
 
 class Trial:
     def __init__(self, args):
-        self.model, self.options, self.args = pylid.load(args.model), {"system": args.system}, args
-        self.labels, self.clips = self.read("open12")
+        self.model, self.args = pylid.load(args.model), args
+        self.options = {"system": args.system, "languages": args.languages, "cascade": args.cascade}
+        labels, clips = zip(*map(self.read, args.corpora.split(",")), strict=True)
+        labels, clips = np.concatenate(labels), list(itertools.chain(*clips))
+        kept = np.isin(labels, self.model.languages) | args.unknown
+        self.clips = list(itertools.compress(clips, kept))
+        self.labels = np.where(np.isin(labels, self.model.languages), labels, "unknown")[kept]
+        self.options |= {"unknown": True} if args.unknown else {}
 
     def read(self, name):
         corpus = read_corpus(Path(os.environ["PYLID_SHARED"], f"speech/{name}.tsv"))
@@ -36,7 +44,7 @@ class Trial:
         ]
 
     def ask(self, clips, **options):
-        return [self.model.identify(clip, RATE, **self.options, **options) for clip in clips]
+        return [self.model.identify(clip, RATE, **self.options | options) for clip in clips]
 
 
 def languages(answers):
@@ -80,43 +88,6 @@ def out_of_set(trial):
         end=" ",
     )
     print(f"error among those named {np.mean(own[named] != trial.labels[named]):.1%}")
-
-
-def stream(trial):
-    print(
-        "| threshold | answered before the clip ends | after, median s | error of those |\n|---|--:|--:|--:|"
-    )
-    thresholds, outcomes = (0.7, 0.9, 0.99), {}
-    for label, clip in zip(trial.labels, trial.clips, strict=True):
-        live, waiting = trial.model.stream(RATE, threshold=0, **trial.options), list(thresholds)
-        for start in range(0, len(clip), RATE // 10):
-            found = waiting and live.feed(clip[start : start + RATE // 10])
-            while found and waiting and found.probability >= waiting[0]:
-                outcomes.setdefault(waiting.pop(0), []).append((live.seconds, found.language != label))
-    for threshold, rows in sorted(outcomes.items()):
-        seconds, wrong = np.transpose(rows)
-        print(
-            f"| {threshold} | {len(rows) / len(trial.clips):.1%} | {np.median(seconds):.1f} | {wrong.mean():.1%} |"
-        )
-
-
-def timeline(trial):
-    """Turns of three clips in one language, in a random order."""
-    order = np.argsort(trial.labels, kind="stable")
-    turns = np.random.default_rng(0).permutation(order[: len(order) // 3 * 3].reshape(-1, 3)).ravel()
-    truth = np.repeat(trial.labels[turns], [len(trial.clips[at]) for at in turns])[:: RATE // 100]
-    with tempfile.NamedTemporaryFile(suffix=".wav") as file:
-        soundfile.write(file.name, np.concatenate([trial.clips[at] for at in turns]), RATE)
-        spans = trial.model.timeline(file.name, **trial.options)
-    right = np.concatenate(
-        [truth[int(100 * span.start) : int(100 * span.end)] == span.language for span in spans]
-    )
-    changes = np.count_nonzero(truth[1:] != truth[:-1])
-    print(
-        f"timeline: {len(truth) / 6000:.0f} minutes with {changes + 1} turns gave {len(spans)} spans,",
-        end=" ",
-    )
-    print(f"{right.mean():.1%} of their time right")
 
 
 def resaved(clip, rate, form, subtype, gain=1.0):
@@ -167,13 +138,20 @@ def saving(trial):
         )
 
 
-PARTS = {part.__name__: part for part in (calibration, out_of_set, stream, timeline, saving)}
+PARTS = {
+    part.__name__: part
+    for part in (calibration, out_of_set, live.stopping, live.hold, live.echo, live.following, timelines.timelines, saving)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--system")
+    parser.add_argument("--languages")
+    parser.add_argument("--cascade", choices=["auto"])
+    parser.add_argument("--unknown", action="store_true", help="keep the clips in languages that the model lacks")
+    parser.add_argument("--corpora", default="open12", help="such as open12,rare6")
     parser.add_argument("--split", default="test")
     parser.add_argument("--every", type=int, default=1, help="use one clip in this many")
     parser.add_argument("--music", default="/usr/share/asterisk/moh", help="a folder of it")
