@@ -167,7 +167,9 @@ class Chunks:
         """Those since the last call, each as frames by channels."""
         self._raw.refuse_files()
         waiting, self._waiting = self._waiting, []
-        return [(each if self._layouts[0][0] else each.T).reshape(-1, self._layouts[0][1]) for each in waiting]
+        return [
+            (each if self._layouts[0][0] else each.T).reshape(-1, self._layouts[0][1]) for each in waiting
+        ]
 
 
 @functools.cache

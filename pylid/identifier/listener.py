@@ -9,7 +9,9 @@ from pylid.identifier.parts import ModelParts
 from pylid.io.samples import full_scale_of
 from pylid.rates import FRAMES_PER_SECOND
 
-CONTEXT_FRAMES = 230  # that the end-pointer needs before a frame, to judge it as it would in the whole recording
+CONTEXT_FRAMES = (
+    230  # that the end-pointer needs before a frame, to judge it as it would in the whole recording
+)
 
 
 class Fresh(NamedTuple):

@@ -70,7 +70,8 @@ class ModelParts:
     def sound_of(self, name: str, frames: np.ndarray, sample_rate: Any, channel: int | None) -> Sound:
         """Of frames by channels."""
         own, *other = (
-            convert_frames(name, frames, sample_rate, RATE, side) for side in sides_of(channel, frames.shape[1])
+            convert_frames(name, frames, sample_rate, RATE, side)
+            for side in sides_of(channel, frames.shape[1])
         )
         wide = convert_frames(name, frames, sample_rate, WIDE_RATE, channel) if self.frontend.wide else None
         return Sound(own, wide, *other)

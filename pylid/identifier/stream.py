@@ -33,7 +33,7 @@ SILENT_FRAMES, LONGEST_FRAMES = 200, 800  # a window is settled too after so lon
 UNJUDGED_FRAMES = 100  # the last sound may yet turn out to begin speech
 REMEMBERED_SECONDS = 60  # of speech
 ECHO_POWER = 1e-3  # a window this far under the loudest is an echo or another room, as it would be in a clip
-CHANGE_PRIOR = 0.03  # that the language changes after a window
+CHANGE_PRIOR = 0.1  # that the language changes after a window
 RECENT_WINDOWS = 6  # among which a change is sought
 
 
@@ -205,7 +205,9 @@ class Stream:
         if not runs:
             return None
         answers = self._decoder.decider.answers
-        chances = np.array([[found.probabilities[name] for name in answers] for _, found in runs]).clip(1e-300)
+        chances = np.array([[found.probabilities[name] for name in answers] for _, found in runs]).clip(
+            1e-300
+        )
         is_old = np.array(answers) == self._followed
         odds = chances / chances[:, is_old].sum(axis=1, keepdims=True).clip(1e-300) * ~is_old
         odds *= CHANGE_PRIOR / max(len(answers) - 1, 1)
@@ -224,4 +226,7 @@ class Stream:
         for count in range(1, len(self._turn) + 1):
             seconds += self._turn[-count].window.seconds
             if seconds >= enough and (tried := tried + 1) <= RECENT_WINDOWS:
-                yield count, self._decoder.weigh_together([each.window for each in self._turn[-count:]]).answer
+                yield (
+                    count,
+                    self._decoder.weigh_together([each.window for each in self._turn[-count:]]).answer,
+                )

@@ -12,7 +12,7 @@ from pylid.backend.posteriors import log_posteriors
 
 PAUSE_EDGES = (0.05, 0.5, 1.0)  # seconds. They part no pause from a short, a medium and a long one
 USUAL_RATES = np.array([0.01, 0.03, 0.1, 0.15])  # of new turns at each
-RATES_WORTH = np.array([20.0, 6.0, 2.0, 2.0])  # the pauses that those count as
+RATES_WORTH = np.array([40.0, 12.0, 3.0, 3.0])  # the pauses that those count as
 SHARES_WORTH = 6.0  # the turns that the user's priors count as
 FIRST_RATES = np.array([0.05, 0.2, 0.5, 0.5])  # EM finds few changes from many, but not many from few
 ITERATIONS = 12

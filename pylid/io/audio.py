@@ -88,7 +88,9 @@ class AudioReader(ExitStack):
         yield next(blocks, (join([]),) * len(sides))
         yield from blocks
 
-    def _blocks(self, source: Source, sides: list[int | None], rate: int, whole_clip: bool) -> Iterator[Sides]:
+    def _blocks(
+        self, source: Source, sides: list[int | None], rate: int, whole_clip: bool
+    ) -> Iterator[Sides]:
         from pylid.io.samples import to_mono
 
         recording = self.open(source)

@@ -50,7 +50,9 @@ class Recording:
         self._pieces, self._history = self._decode(), deque[Samples]()
         self._kept_from = self._position = 0  # the frames that the history spans
 
-    def blocks(self, start: float, end: float | None, whole_clip: bool, most_seconds: float) -> Iterator[Samples]:
+    def blocks(
+        self, start: float, end: float | None, whole_clip: bool, most_seconds: float
+    ) -> Iterator[Samples]:
         """Frames by channels from `start` to `end` seconds, BLOCK_FRAMES at a time."""
         position = first = round(start * self.rate)
         last = None if end is None else round(end * self.rate)

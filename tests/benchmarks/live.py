@@ -21,7 +21,9 @@ def levelled(clip):
 
 def first_answer(stream, samples):
     """The first final look at audio that comes in chunks of a second, or None."""
-    looks = (look for at in range(0, len(samples), RATE) for look in stream.looks(samples[at : at + RATE], False))
+    looks = (
+        look for at in range(0, len(samples), RATE) for look in stream.looks(samples[at : at + RATE], False)
+    )
     return next(looks, None)
 
 
@@ -35,7 +37,9 @@ def stopping(trial):
             sure = [look for look in looks if look.answer.probability >= threshold]
             rows += [(look.seconds, look.answer.language == label) for look in sure[:1]]
         at_end.append(stream.answer().language != label)
-    print("| threshold | answered before the clip ends | after, median s | right, of those |\n|---|--:|--:|--:|")
+    print(
+        "| threshold | answered before the clip ends | after, median s | right, of those |\n|---|--:|--:|--:|"
+    )
     for threshold, rows in outcomes.items():
         seconds, right = np.transpose(rows or [(np.nan, np.nan)])
         share = len(rows) / len(trial.clips)
@@ -88,7 +92,9 @@ def echo_of(prompt, decibels, is_rough, random):
 
 def echo(trial):
     """A prompt of two clips in another language plays, and then the caller speaks."""
-    print("| echo | sides given | answered before the caller | right | `identify` right |\n|---|---|--:|--:|--:|")
+    print(
+        "| echo | sides given | answered before the caller | right | `identify` right |\n|---|---|--:|--:|--:|"
+    )
     for name, decibels, is_rough in (("none", 200, 0), ("30 dB down", 30, 0), ("15 dB, a room, GSM", 15, 1)):
         random, counts = np.random.default_rng(0), np.zeros((2, 3), int)
         for at in random.choice(len(trial.clips), 3 * CALLS, replace=False):
@@ -114,7 +120,9 @@ def following(trial):
     turns = [turn for turn in order[: len(order) // 3 * 3].reshape(-1, 3) if len({*trial.labels[turn]}) == 1]
     shuffled = np.random.default_rng(0).permutation(turns)
     kinds = {
-        "a turn every three clips": [each.ravel() for each in np.array_split(shuffled, max(len(turns) // 8, 1))],
+        "a turn every three clips": [
+            each.ravel() for each in np.array_split(shuffled, max(len(turns) // 8, 1))
+        ],
         "one language": [np.flatnonzero(trial.labels == label) for label in np.unique(trial.labels)],
     }
     print("| calls | minutes | changes | found | after, median s | changes reported | right |")
@@ -134,5 +142,12 @@ def following(trial):
                 if right[-1] and turn:
                     found.setdefault(turn, look.seconds - starts[turn])
             delays += found.values()
-        cells = f"{minutes:.0f}", changes, len(delays), f"{np.median(delays or [np.nan]):.1f}", len(right), sum(right)
+        cells = (
+            f"{minutes:.0f}",
+            changes,
+            len(delays),
+            f"{np.median(delays or [np.nan]):.1f}",
+            len(right),
+            sum(right),
+        )
         print(f"| {name} |", " | ".join(map(str, cells)), "|")

@@ -140,7 +140,16 @@ def saving(trial):
 
 PARTS = {
     part.__name__: part
-    for part in (calibration, out_of_set, live.stopping, live.hold, live.echo, live.following, timelines.timelines, saving)
+    for part in (
+        calibration,
+        out_of_set,
+        live.stopping,
+        live.hold,
+        live.echo,
+        live.following,
+        timelines.timelines,
+        saving,
+    )
 }
 
 if __name__ == "__main__":
@@ -150,7 +159,9 @@ if __name__ == "__main__":
     parser.add_argument("--system")
     parser.add_argument("--languages")
     parser.add_argument("--cascade", choices=["auto"])
-    parser.add_argument("--unknown", action="store_true", help="keep the clips in languages that the model lacks")
+    parser.add_argument(
+        "--unknown", action="store_true", help="keep the clips in languages that the model lacks"
+    )
     parser.add_argument("--corpora", default="open12", help="such as open12,rare6")
     parser.add_argument("--split", default="test")
     parser.add_argument("--every", type=int, default=1, help="use one clip in this many")

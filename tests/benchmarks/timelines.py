@@ -48,7 +48,9 @@ def timelines(trial):
     """A clip is right if its language covers more of it than any other does."""
     random = np.random.default_rng(0)
     alone = np.array([each.language for each in trial.ask(trial.clips)]) == trial.labels
-    print("| recordings | clips | right by `identify` | right | changes | found | with a fixed penalty: right | found |")
+    print(
+        "| recordings | clips | right by `identify` | right | changes | found | with a fixed penalty: right | found |"
+    )
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
     for name, recordings, has_pauses, counted in orders(trial.labels, random):
         totals, is_counted = np.zeros(7, int), np.isin(np.arange(len(alone)), counted)
@@ -58,7 +60,16 @@ def timelines(trial):
             for penalty in (None, FIXED_PENALTY):
                 spans = trial.model.timeline(content, switch_penalty=penalty, **trial.options)
                 right = np.array([main_language(spans, *each) for each in bounds]) == labels
-                row += [right[is_counted[order]].sum(), sum(a.language != b.language for a, b in pairwise(spans))]
+                row += [
+                    right[is_counted[order]].sum(),
+                    sum(a.language != b.language for a, b in pairwise(spans)),
+                ]
             changes = np.count_nonzero(labels[1:] != labels[:-1])
-            totals += [is_counted[order].sum(), alone[order][is_counted[order]].sum(), row[0], changes, *row[1:]]
+            totals += [
+                is_counted[order].sum(),
+                alone[order][is_counted[order]].sum(),
+                row[0],
+                changes,
+                *row[1:],
+            ]
         print(f"| {name} |", " | ".join(map(str, totals)), "|", flush=True)
