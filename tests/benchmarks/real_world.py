@@ -37,7 +37,8 @@ class Trial:
         self.options |= {"unknown": True} if args.unknown else {}
 
     def read(self, name):
-        corpus = read_corpus(Path(os.environ["PYLID_SHARED"], f"speech/{name}.tsv"))
+        is_path = name.endswith(".tsv")
+        corpus = read_corpus(name if is_path else Path(os.environ["PYLID_SHARED"], f"speech/{name}.tsv"))
         chosen = [clip for clip in corpus if clip.split == self.args.split][:: self.args.every]
         return np.array([clip.language for clip in chosen]), [
             read_audio(clip.source, RATE) for clip in chosen
@@ -162,7 +163,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--unknown", action="store_true", help="keep the clips in languages that the model lacks"
     )
-    parser.add_argument("--corpora", default="open12", help="such as open12,rare6")
+    parser.add_argument("--corpora", default="open12", help="such as open12,rare6, or the path of a .tsv")
     parser.add_argument("--split", default="test")
     parser.add_argument("--every", type=int, default=1, help="use one clip in this many")
     parser.add_argument("--music", default="/usr/share/asterisk/moh", help="a folder of it")
