@@ -17,6 +17,7 @@ EVERYDAY = (
     "identify",
     "timeline",
     "stream",
+    "serve",
     "evaluate",
     "adapt",
     "label-clips",

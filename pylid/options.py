@@ -40,6 +40,29 @@ def assignment(text: str) -> tuple[str, str]:
     return name, value
 
 
+def weights(text: str) -> dict[str, float]:
+    """An option type for NAME=WEIGHT,NAME=WEIGHT."""
+    try:
+        return {name: float(weight) for name, weight in map(assignment, text.split(","))}
+    except (ValueError, argparse.ArgumentTypeError):
+        raise argparse.ArgumentTypeError(f"expected weights such as de=3,en=1, not {text!r}") from None
+
+
+def probability_or_auto(text: str) -> float | str:
+    try:
+        return "auto" if text.lower() == "auto" else bounded(float, 0, 1)(text)
+    except (ValueError, argparse.ArgumentTypeError):
+        raise argparse.ArgumentTypeError(
+            f"expected `auto` or a probability from 0 to 1, not {text!r}"
+        ) from None
+
+
+def channel_or_each(text: str) -> int | str:
+    if text != "each" and not (text.isdecimal() and len(text) < 10):
+        raise argparse.ArgumentTypeError(f"expected a number from 0, or `each`, not {text!r}")
+    return text if text == "each" else int(text)
+
+
 class Parser(argparse.ArgumentParser):
     def __init__(self, prog: str, description: str) -> None:
         super().__init__(

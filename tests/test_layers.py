@@ -10,6 +10,7 @@ ROWS = [
     {"__main__"},
     {"cli"},
     {"bin"},
+    {"serve"},
     {"experiment", "report", "corpora"},
     {"data"},
     {"identifier"},

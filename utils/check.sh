@@ -12,7 +12,7 @@ set -euo pipefail
 [[ -z ${PYLID_SHARED:-} ]] || PYLID_SHARED=$(realpath -- "$PYLID_SHARED")
 cd -- "$PYLID_ROOT"
 
-utils/setup.sh dev demo pretrained
+utils/setup.sh dev demo pretrained serve
 if [[ ${1:-} == --full && ${PYLID_SHARED:-} ]]; then utils/install_peers.sh; fi
 
 ruff check .

@@ -1,30 +1,12 @@
 """The decoding options that identify, timeline, stream and evaluate share."""
 
-from argparse import ArgumentTypeError, Namespace
+from argparse import Namespace
 from dataclasses import fields
 
-import numpy as np
-
 import pylid
-from pylid.frontend.speech import Speech, select_speech
 from pylid.identifier.decoder import AUTO, Decoder, DecodingOptions
 from pylid.identifier.identification import UNKNOWN_PRIOR
-from pylid.identifier.parts import ModelParts
-from pylid.options import Parser, assignment, bounded
-
-
-def _priors(text: str) -> dict[str, float]:
-    try:
-        return {name: float(weight) for name, weight in map(assignment, text.split(","))}
-    except (ValueError, ArgumentTypeError):
-        raise ArgumentTypeError(f"expected weights such as de=3,en=1, not {text!r}") from None
-
-
-def _sureness(text: str) -> float | str:
-    try:
-        return AUTO if text.lower() == AUTO else bounded(float, 0, 1)(text)
-    except (ValueError, ArgumentTypeError):
-        raise ArgumentTypeError(f"expected `{AUTO}` or a probability from 0 to 1, not {text!r}") from None
+from pylid.options import Parser, probability_or_auto, weights
 
 
 def add_decoding_options(parser: Parser, cascade: bool = True) -> None:
@@ -35,7 +17,7 @@ def add_decoding_options(parser: Parser, cascade: bool = True) -> None:
         metavar="NAME",
     )
     parser.option("--languages", None, "choose among these only", metavar="de,en")
-    parser.option("--priors", None, "relative weights; others have 1", metavar="de=3,en=1", type=_priors)
+    parser.option("--priors", None, "relative weights; others have 1", metavar="de=3,en=1", type=weights)
     parser.option("--unknown", False, "allow the answer `unknown`, for speech in none of the languages")
     text = f"the share of such speech that you expect, {UNKNOWN_PRIOR} by default; implies --unknown"
     parser.option("--unknown-prior", None, text, metavar="P", type=float)
@@ -44,17 +26,10 @@ def add_decoding_options(parser: Parser, cascade: bool = True) -> None:
         text = (
             f"let the quick systems answer when they are at least this sure; `{AUTO}` is as sure as dev chose"
         )
-        parser.option("--cascade", None, text, metavar="P", type=_sureness)
+        parser.option("--cascade", None, text, metavar="P", type=probability_or_auto)
     parser.add_argument(
         "model", metavar="MODEL", help="a model's file, or a Whisper checkpoint's name or folder"
     )
-
-
-def any_speech(model: ModelParts) -> Speech:
-    """Half a second of noise as speech, to make a model load its kernels and weights."""
-    frontend, noise = model.frontend, np.sin(np.arange(8000, dtype=np.float32) ** 2) / 10
-    voiced = np.ones_like(frontend.endpointer.detect(noise[:4000]))
-    return select_speech(noise[:4000], voiced, noise if frontend.wide else None)
 
 
 def options_from(args: Namespace) -> DecodingOptions:

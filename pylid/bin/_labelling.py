@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pylid.bin._decoding import any_speech
 from pylid.bin._sample import readable
 from pylid.bin._workers import for_each
 from pylid.corpora.clips import Clip, speakers_in_turn
@@ -77,7 +76,7 @@ def label_clips(model: Model, pool: Sequence[Clip], cores: int, skip: bool) -> t
         speakers_in_turn(pool, MOST_CLIPS), key=lambda clip: (clip.source.location, clip.source.start)
     )
     sources = [clip.source for clip in chosen]
-    results = for_each(model.read_speech, describe, sources, cores, lambda: describe(any_speech(model)))
+    results = for_each(model.read_speech, describe, sources, cores, lambda: describe(model.any_speech()))
     spoken = [(clip, heard) for clip, heard in readable(chosen, results, skip) if heard]
     languages = [heard.language for _, heard in spoken]
     if systems and spoken:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from pylid.backend.trials import Trial
-from pylid.bin._decoding import any_speech
 from pylid.bin._workers import Result, for_each
 from pylid.corpora.clips import Clip, speakers_in_turn
 from pylid.corpora.excerpts import excerpts
@@ -86,7 +85,7 @@ def hear(model: Model, clips: Sequence[Clip], others: Sequence[str], cores: int,
         describe_all,
         [clip.source for clip in chosen],
         cores,
-        lambda: describe(any_speech(model)),
+        lambda: describe(model.any_speech()),
     )
     trials, pieces, silent, is_thinned = list[Trial](), [], 0, len(chosen) < len(clips)
     for clip, (own, has_more) in readable(chosen, results, skip):

@@ -6,10 +6,12 @@ import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pylid.errors import PylidError, describe
 from pylid.io.audio import AudioReader, Source
+from pylid.io.spool import Spool
 from pylid.options import Parser, bounded
 
 if TYPE_CHECKING:
@@ -17,7 +19,9 @@ if TYPE_CHECKING:
 
 Loaded = TypeVar("Loaded")
 Result = TypeVar("Result")
+Batch = list[tuple[int, Any]]  # items with their numbers
 CLIPS_A_BATCH = 16
+MOST_AHEAD = 10_000  # answers that may wait for a slow clip before them
 TOO_BIG = "cut it into segments, use `pylid timeline`, or lower --nj"
 
 
@@ -37,7 +41,7 @@ def run_script(command: list[str]) -> int:
 def for_each(
     read: Callable[[AudioReader, Source], Loaded],
     answer: Callable[[Loaded], Result],
-    sources: Sequence[Source],
+    sources: Spool[Source] | Sequence[Source],
     cores: int,
     warm_up: Callable[[], object],
 ) -> Iterator[Result | PylidError]:
@@ -47,25 +51,25 @@ def for_each(
     """
     reader = AudioReader()
 
-    def attempt(index: int) -> Result | PylidError:
+    def attempt(source: Source) -> Result | PylidError:
         try:
             try:
-                loaded = read(reader, sources[index])
+                loaded = read(reader, source)
             except (PylidError, OSError) as error:
                 return PylidError(describe(error))
             return answer(loaded)
         except MemoryError:
             reader.close()
-            return PylidError(f"{sources[index].name}: needs more memory than there is; {TOO_BIG}")
+            return PylidError(f"{source.name}: needs more memory than there is; {TOO_BIG}")
 
     if len(sources) < 2:
         with reader:
-            yield from map(attempt, range(len(sources)))
+            yield from map(attempt, sources)
         return
     workers = 1 if len(sources) < 4 else cores  # even one is a fork, since the system may kill it
     if workers > 1:
         warm_up()
-    for source, result in zip(sources, _in_workers(attempt, len(sources), workers), strict=True):
+    for source, result in zip(sources, _in_workers(attempt, sources, workers), strict=True):
         if isinstance(result, ChildProcessError):
             result = PylidError(
                 f"{source.name}: its worker was killed, perhaps for lack of memory; {TOO_BIG}"
@@ -73,31 +77,36 @@ def for_each(
         yield result
 
 
-def _in_workers(task: Callable[[int], Any], count: int, workers: int) -> Iterator[Any]:
-    """`task` of each index in order, or ChildProcessError for one whose worker died."""
+def _in_workers(task: Callable[[Any], Any], items: Spool[Any] | Sequence[Any], workers: int) -> Iterator[Any]:
+    """`task` of each item in order, or ChildProcessError for one whose worker died."""
     from multiprocessing import get_context
     from multiprocessing.connection import wait
 
-    context, size = get_context("fork"), max(1, min(CLIPS_A_BATCH, count // workers // 8))
-    waiting = deque(list(range(first, min(first + size, count))) for first in range(0, count, size))
+    context, size = get_context("fork"), max(1, min(CLIPS_A_BATCH, len(items) // workers // 8))
+    numbered, waiting = enumerate(items), deque[Batch]()
     processes, results = [], dict[int, Any]()
-    batches = dict[Any, list[int]]()  # by its pipe, what each worker has still to answer
+    batches = dict[Any, Batch]()  # by its pipe, what each worker has still to answer
 
-    def start() -> None:
+    def next_batch() -> Batch:
+        if waiting:
+            return waiting.popleft()
+        return list(islice(numbered, size if len(results) < MOST_AHEAD else 0))
+
+    def start(batch: Batch) -> None:
         ours, theirs = context.Pipe()
-        batches[ours] = waiting.popleft()
-        processes.append(context.Process(target=_work, args=(task, batches[ours], theirs), daemon=True))
+        batches[ours] = batch
+        processes.append(context.Process(target=_work, args=(task, batch, theirs), daemon=True))
         processes[-1].start()
         theirs.close()
 
     def collect(pipe: Any) -> None:
-        index = batches[pipe].pop(0)
+        index, _ = batches[pipe].pop(0)
         try:
             results[index], failure = pipe.recv()
             if failure:
                 raise failure
             if not batches[pipe]:
-                batches[pipe] = waiting.popleft() if waiting else []
+                batches[pipe] = next_batch()
                 pipe.send(batches[pipe])
         except (EOFError, ConnectionError):
             results.setdefault(index, ChildProcessError())
@@ -107,10 +116,10 @@ def _in_workers(task: Callable[[int], Any], count: int, workers: int) -> Iterato
             del batches[pipe]
 
     try:
-        for index in range(count):
+        for index in range(len(items)):
             while index not in results:
-                while waiting and len(batches) < workers:
-                    start()
+                while len(batches) < workers and (batch := next_batch()):
+                    start(batch)
                 for pipe in wait(list(batches)):
                     collect(pipe)
             yield results.pop(index)
@@ -120,24 +129,28 @@ def _in_workers(task: Callable[[int], Any], count: int, workers: int) -> Iterato
             process.join()
 
 
-def _work(task: Callable[[int], Any], batch: list[int], pipe: "Connection") -> None:
-    import threading
+def _work(task: Callable[[Any], Any], batch: Batch, pipe: "Connection") -> None:
     import traceback
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is the parent's to report
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+    end_with_parent()
     while batch:
-        for index in batch:
+        for _, item in batch:
             try:
-                pipe.send((task(index), None))
+                pipe.send((task(item), None))
             except Exception as failure:
                 failure.add_note(traceback.format_exc())  # which pickling would lose
                 pipe.send((None, failure))
         batch = pipe.recv()
 
 
-def _die_with_parent() -> None:
+def end_with_parent() -> None:
+    """For a forked process to call."""
     from multiprocessing import parent_process
+    from threading import Thread
 
-    parent_process().join()  # type: ignore[union-attr]
-    os._exit(1)
+    def watch() -> None:
+        parent_process().join()  # type: ignore[union-attr]
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()

@@ -16,7 +16,7 @@ import numpy as np
 import pylid
 from pylid.answers import UNKNOWN
 from pylid.backend.trials import Trial
-from pylid.bin._decoding import add_decoding_options, any_speech, options_from
+from pylid.bin._decoding import add_decoding_options, options_from
 from pylid.bin._workers import add_cores_option, for_each
 from pylid.corpora.labels import spell_labels
 from pylid.corpora.reading import read_corpus
@@ -66,7 +66,7 @@ def run(args: Namespace) -> None:
     sources = [
         clip.source if args.channel is None else replace(clip.source, channel=args.channel) for clip in clips
     ]
-    results = for_each(model.read_speech, score, sources, args.nj, lambda: score(any_speech(model)))
+    results = for_each(model.read_speech, score, sources, args.nj, lambda: score(model.any_speech()))
     for result, clip in zip(results, progress(clips, "clips", len(clips)), strict=True):
         if isinstance(result, PylidError):
             failures.append(f"\n  {result}")

@@ -8,84 +8,47 @@ Example:
   pylid identify --languages de,en --top 2 exp/final.lid call.wav recordings/
 """
 
-from argparse import ArgumentTypeError, Namespace
-from dataclasses import replace
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from functools import partial
 
-from pylid.bin._decoding import add_decoding_options, any_speech, decoder_from
-from pylid.bin._workers import add_cores_option, for_each
-from pylid.corpora.reading import find_audio
-from pylid.errors import PylidError, describe
-from pylid.frontend.speech import Speech
-from pylid.identifier.identification import Identification
-from pylid.io.answers import AnswerWriter
-from pylid.io.audio import AudioReader, Source
+from pylid.bin._batch import Batch, Outcome, add_batch_options
+from pylid.bin._decoding import add_decoding_options, decoder_from
+from pylid.errors import PylidError
+from pylid.identifier.sides import answers, read_spoken
+from pylid.io.answers import Rows
 from pylid.options import Parser, bounded
-from pylid.progress import log, progress
 
-
-def _channel(text: str) -> int | str:
-    if text != "each" and not text.isdecimal():
-        raise ArgumentTypeError(f"expected a number from 0, or `each`, not {text!r}")
-    return text if text == "each" else int(text)
+PLACES = "channel", "start", "end"
 
 
 def add_arguments(parser: Parser) -> None:
     add_decoding_options(parser)
-    add_cores_option(parser)
     parser.option("--format", "tsv", "a table, or a JSON object a line", choices=("tsv", "json"))
     parser.option("--top", 1, "list this many languages in the table", type=bounded(int, 1))
-    parser.option(
-        "--channel", None, "a side of a call, from 0, or `each`; by default they are mixed", type=_channel
-    )
-    parser.add_argument("audio", metavar="AUDIO", nargs="+")
+    add_batch_options(parser)
 
 
 def run(args: Namespace) -> int:
-    decoder, clips, failures = decoder_from(args), [], []
-
-    def report(error: Exception) -> None:
-        failures.append(error)
-        log(f"pylid identify: error: {describe(error)}")
-
-    def read(reader: AudioReader, source: Source) -> tuple[dict[int | None, Speech], float]:
-        """The speech of each side that is asked for, and where the clip ends."""
-        recording = reader.open(source)
-        chosen = source.channel if args.channel is None else args.channel
-        sides = range(recording.channels) if chosen == "each" else [chosen]
-        speech = {side: decoder.model.read_speech(reader, replace(source, channel=side)) for side in sides}
-        return speech, recording.seconds if source.end is None else source.end
-
-    def answer(
-        clip: tuple[dict[int | None, Speech], float],
-    ) -> list[tuple[int | None, Identification, float]]:
-        sides, end = clip
-        return [(side, decoder.answer(speech), end) for side, speech in sides.items()]
-
-    if args.audio.count("-") > 1:
-        raise PylidError("standard input can be read only once; give `-` once")
-    for argument in args.audio:
-        try:
-            clips += find_audio(argument)
-        except (PylidError, OSError) as error:
-            report(error)
+    decoder, batch = decoder_from(args), Batch("identify", args)
     ranks = range(2, min(args.top, len(decoder.decider.answers)) + 1)
     runners_up = [f"{column}_{rank}" for rank in ranks for column in ("language", "probability")]
-    sources = [source for _, source in clips]
-    has_sides = args.channel == "each" or (args.channel is None and any(each.channel for each in sources))
-    places = ["channel"] * has_sides + ["start", "end"] * any(each.is_segment for each in sources)
-    writer = AnswerWriter(args.format, ["file", "language", "probability", *runners_up, *places])
-    results = for_each(read, answer, sources, args.nj, lambda: decoder.answer(any_speech(decoder.model)))
-    for result, (name, source) in zip(results, progress(clips, "clips", len(clips)), strict=True):
-        if isinstance(result, PylidError):
-            report(result)
-            continue
-        for side, found, end in result:
-            others = (
-                [cell for pair in list(found.probabilities.items())[1:] for cell in pair]
-                if found.speech_seconds
-                else []
-            )
-            place = {"channel": side, "start": float(source.start), "end": end}
-            fields = {"file": name, **vars(found)} | {column: place[column] for column in places}
-            writer.write(fields, dict(zip(runners_up, others, strict=False)))
-    return 1 if failures else 0
+    places = ["channel"] * batch.has_sides + ["start", "end"] * batch.has_segments
+    rows = Rows(args.format, ["file", "language", "probability", *runners_up, *places])
+
+    def texts(outcomes: Iterable[Outcome]) -> Iterator[str]:
+        yield rows.header
+        for name, source, sides in outcomes:
+            if isinstance(sides, PylidError):
+                yield rows.failure(name, sides)
+                continue
+            for found in sides:
+                fields = {"file": name, **found, "start": float(source.start)}
+                place = {column: fields.pop(column) for column in PLACES}
+                ranked = list(found["probabilities"].items()) if found["speech_seconds"] else []
+                others = zip(runners_up, (cell for pair in ranked[1:] for cell in pair), strict=False)
+                yield rows.row(fields | {column: place[column] for column in places}, dict(others))
+
+    read = partial(read_spoken, decoder, channel=args.channel)
+    batch.write(partial(batch.outcomes, read, partial(answers, decoder), decoder.warm_up), texts)
+    return 1 if batch.failures else 0

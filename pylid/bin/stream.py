@@ -1,7 +1,7 @@
 """Name the language of live audio on standard input, as soon as it is sure enough.
 
 The input is raw samples with no header, by default mono 16-bit little-endian PCM.
-At its end the answer is given, sure or not.
+If it ends first, the answer is given then, sure or not.
 
 Example:
   sox call.wav -t s16 -r 8000 -c 1 - | pylid stream --threshold 0.95 exp/final.lid
@@ -10,16 +10,11 @@ Example:
 import sys
 from argparse import Namespace
 
-import numpy as np
-
 from pylid.bin._decoding import add_decoding_options, decoder_from
-from pylid.identifier.identification import Identification
-from pylid.identifier.inputs import ENCODINGS
-from pylid.identifier.stream import MAX_SPEECH_SECONDS, THRESHOLD, Stream
-from pylid.io.answers import AnswerWriter
+from pylid.identifier.inputs import ENCODINGS, frame_bytes
+from pylid.identifier.stream import MAX_SPEECH_SECONDS, MIN_SPEECH_SECONDS, THRESHOLD, Look, Patience, Stream
+from pylid.io.answers import Rows, say
 from pylid.options import Parser, bounded
-
-READS_A_SECOND = 10
 
 
 def add_arguments(parser: Parser) -> None:
@@ -29,29 +24,33 @@ def add_arguments(parser: Parser) -> None:
     parser.option("--channels", 1, "how many it interleaves", type=bounded(int, 1))
     parser.option("--channel", None, "one of them, from 0; by default they are mixed", type=bounded(int, 0))
     parser.option("--threshold", THRESHOLD, "answer at this probability", type=bounded(float, 0, 1))
+    text = f"but only after this many seconds of speech (default: {MIN_SPEECH_SECONDS})"
+    parser.option("--min-speech", None, text, type=bounded(float, 0))
     parser.option(
-        "--max-speech", MAX_SPEECH_SECONDS, "or after this many seconds of speech", type=bounded(float, 0.1)
+        "--max-speech", MAX_SPEECH_SECONDS, "or after this many, sure or not", type=bounded(float, 0.1)
     )
+    parser.option("--follow", False, "then go on, and answer again at each change of language")
     parser.option("--interim", False, "also print the answer at each look")
     parser.option("--format", "tsv", "a table, or a JSON object a line", choices=("tsv", "json"))
 
 
 def run(args: Namespace) -> None:
-    layout = args.encoding, args.channels, args.channel
-    stream = Stream(decoder_from(args), args.sample_rate, args.threshold, args.max_speech, *layout)
-    writer = AnswerWriter(args.format, ["seconds", "language", "probability", "final"])
+    patience = Patience(args.threshold, args.min_speech, args.max_speech, args.follow)
+    stream = Stream(
+        decoder_from(args), patience, args.sample_rate, args.encoding, args.channels, args.channel
+    )
+    rows = Rows(args.format, ["seconds", "language", "probability", "final", *["start"] * args.follow])
 
-    def say(found: Identification, final: bool) -> None:
-        writer.write(
-            {"seconds": stream.seconds, **vars(found), "final": final}, {"final": "yes" if final else "no"}
-        )
+    def tell(look: Look) -> None:
+        say(rows.row(look.fields(), {"final": "yes" if look.final else "no"}))
 
-    frame_bytes = np.dtype(ENCODINGS[args.encoding]).itemsize * args.channels
-    while data := sys.stdin.buffer.read(frame_bytes * (args.sample_rate // READS_A_SECOND)):
-        found = stream.look(data)
-        if found and stream.is_final(found):
-            say(found, final=True)
-            return
-        if found and args.interim:
-            say(found, final=False)
-    say(stream.answer(), final=True)
+    say(rows.header)
+    size, is_answered = frame_bytes(args.encoding, args.channels), False
+    while args.follow or not is_answered:
+        if not (content := sys.stdin.buffer.read(size * stream.frames_wanted)):
+            break
+        for look in stream.looks(content, args.interim):
+            tell(look)
+            is_answered |= look.final
+    if not is_answered:
+        tell(stream.conclude())

@@ -11,6 +11,7 @@ from pylid.errors import PylidError
 from pylid.files import PathLike
 from pylid.io.audio import Source
 from pylid.io.formats import HEADERLESS, KNOWN_HEADER, ending_of
+from pylid.io.spool import DiskTable, Spool
 from pylid.progress import log
 
 AUDIO_ENDING = re.compile(
@@ -34,33 +35,33 @@ def is_audio(path: str) -> bool:
     return bool(KNOWN_HEADER.match(head) or MPEG_FRAME.match(head))
 
 
-def audio_files(folder: PathLike) -> list[str]:
+def audio_files(folder: PathLike) -> Spool[str]:
     """The audio under a folder, as sorted relative paths. Links are followed; hidden files are not read."""
-    files: list[str] = []
-    others: list[str] = []
+    files, others, example = DiskTable(), 0, ""
     for file in _walk(os.fspath(folder), "", frozenset()):
         if is_audio(f"{os.fspath(folder)}/{file}"):
-            files.append(file)
+            files[file] = ""
         else:
-            others.append(file)
+            others, example = others + 1, min(example or file, file)
     if not files:
         raise PylidError(f"{folder}: holds no audio files; check the path")
     if others:
-        log(f"{folder}: passed over {len(others)} files that are not audio, such as {min(others)!r}")
-    return sorted(files)
+        log(f"{folder}: passed over {others} files that are not audio, such as {example!r}")
+    return Spool(files.sorted_keys())
 
 
 def _walk(folder: str, prefix: str, above: frozenset[Path]) -> Iterator[str]:
     real = Path(folder).resolve()
     if real in above:  # a link that loops
         return
-    for entry in list(os.scandir(folder)):
-        if entry.name.startswith(".") or entry.name == "__MACOSX":
-            continue
-        if entry.is_dir():
-            yield from _walk(entry.path, f"{prefix}{entry.name}/", above | {real})
-        else:
-            yield prefix + entry.name
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.startswith(".") or entry.name == "__MACOSX":
+                continue
+            if entry.is_dir():
+                yield from _walk(entry.path, f"{prefix}{entry.name}/", above | {real})
+            else:
+                yield prefix + entry.name
 
 
 def read_folder(folder: PathLike) -> list[Clip]:

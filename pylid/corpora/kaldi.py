@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from pylid.data.datadir import read_data_dir
 from pylid.errors import PylidError
 from pylid.io.audio import Source
 from pylid.io.filenames import split_offset
+from pylid.io.spool import Spool, spread
 
 PROBED_SOURCES = 20
 WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s|&;<>()'"=]+)""")
@@ -57,9 +59,9 @@ def mentioned_paths(source: Source) -> list[str]:
     return [word for word in words if word.strip("./") and ("/" in word or "." in word)]
 
 
-def anchor(sources: list[Source], directory: Path) -> list[Source]:
+def anchor(sources: list[Source] | Spool[Source], directory: Path) -> Iterator[Source]:
     """Tie relative paths to where they lead: the current directory, as in Kaldi, or one above `directory`."""
-    probed = sources[:: len(sources) // PROBED_SOURCES + 1]
+    probed = spread(sources, PROBED_SOURCES)
     relative = [path for source in probed for path in mentioned_paths(source) if not path.startswith("/")]
     absolute = Path(os.path.normpath(directory.absolute()))
     candidates = [Path.cwd(), absolute, *absolute.parents, *directory.resolve().parents]
@@ -67,7 +69,7 @@ def anchor(sources: list[Source], directory: Path) -> list[Source]:
     # If no path tells, take Kaldi's usual place, so that the result does not move with the caller.
     usual = absolute.parent.parent if absolute.parent.name == "data" else absolute.parent
     base = max(found, key=found.__getitem__) if any(found.values()) else usual
-    return [_anchored(source, base) for source in sources]
+    return (_anchored(source, base) for source in sources)
 
 
 def _anchored(source: Source, base: Path) -> Source:

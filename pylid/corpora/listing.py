@@ -28,7 +28,7 @@ def write_listing(path: PathLike, clips: Iterable[Clip]) -> None:
     for clip in ordered:
         source, *labels = vars(clip).values()
         if source.location not in stamps:
-            stamps[source.location] = _stamps(source)
+            stamps[source.location] = stamps_of(source)
         size = max((size for size, *_ in stamps[source.location]), default=0) // uses[source.location]
         entry = [list(vars(source).values()), labels, stamps[source.location]]
         lines.append(f"{size}\t{json.dumps(entry)}")
@@ -42,7 +42,7 @@ def _order(clip: Clip) -> tuple[Any, ...]:
     return source.location, source.start, source.end or 0, channel, labels
 
 
-def _stamps(source: Source) -> list[tuple[int, int, int]]:
+def stamps_of(source: Source) -> list[tuple[int, int, int]]:
     """The size and times of each file that the audio comes from. `cp -p` and tar set mtime, but not ctime."""
     paths = mentioned_paths(source)
     if source.is_command and source.location.startswith("cd "):

@@ -3,17 +3,18 @@
 import csv
 import io
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pylid.corpora.clips import Clip
 from pylid.corpora.columns import HEADINGS
 from pylid.corpora.labels import SPLIT_NAMES, check_label
-from pylid.corpora.rows import Record, read_records
+from pylid.corpora.rows import Record, each_record, read_records
 from pylid.data.datadir import cut
 from pylid.errors import PylidError
 from pylid.files import PathLike, atomic_write
 from pylid.io.audio import Source
+from pylid.io.spool import Spool, spread
 
 REQUIRED_COLUMNS = ("path", "language")
 PROBED_PATHS = 100
@@ -50,10 +51,10 @@ def clips_of(path: PathLike, records: list[Record]) -> list[Clip]:
     return clips
 
 
-def read_paths(path: PathLike) -> list[tuple[str, Source]]:
+def read_paths(path: PathLike) -> Iterator[tuple[str, Source]]:
     """The audio of a list that needs no labels and no header, each with its name as the list writes it."""
-    records = read_records(path)
-    return [(row["path"], source) for (_, row), source in zip(records, _sources(path, records), strict=True)]
+    records = Spool(each_record(path))
+    return ((row["path"], source) for (_, row), source in zip(records, _sources(path, records), strict=True))
 
 
 def read_unlabelled_list(path: PathLike) -> list[Clip]:
@@ -71,18 +72,16 @@ def _split(cell: str) -> str:
     return SPLIT_NAMES[cell.lower()]
 
 
-def _sources(path: PathLike, records: list[Record]) -> list[Source]:
-    folder = _base_folder(path, [row["path"] for _, row in records[:: len(records) // PROBED_PATHS + 1]])
-    sources = []
+def _sources(path: PathLike, records: list[Record] | Spool[Record]) -> Iterator[Source]:
+    folder = _base_folder(path, [row["path"] for _, row in spread(records, PROBED_PATHS)])
     for place, row in records:
         try:
             if not row["path"] or "\n" in row["path"]:
                 raise ValueError("the path is missing, or runs over several lines; name one audio file")
             file = Source(_locate(folder, row["path"]))
-            sources.append(cut(file, row.get("start", ""), row.get("end", ""), row.get("channel", "")))
+            yield cut(file, row.get("start", ""), row.get("end", ""), row.get("channel", ""))
         except ValueError as error:
             raise PylidError(f"{place}: {error}") from None
-    return sources
 
 
 def _base_folder(path: PathLike, cells: list[str]) -> str:

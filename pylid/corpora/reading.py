@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from pathlib import Path
 
 from pylid.corpora import kaldi
@@ -12,10 +12,11 @@ from pylid.corpora.folders import audio_files, is_audio, read_folder
 from pylid.corpora.lists import read_list, read_paths
 from pylid.corpora.sheets import JSON_ENDINGS
 from pylid.corpora.workbooks import WORKBOOK_ENDINGS
-from pylid.data.datadir import read_sources, read_wav_scp
+from pylid.data.datadir import each_recording, each_source
 from pylid.errors import PylidError
 from pylid.files import PathLike
 from pylid.io.audio import Source
+from pylid.io.spool import DiskTable, Spool
 from pylid.progress import log
 
 LIST_ENDINGS = (".csv", ".tsv", ".txt", ".lst", ".list", *JSON_ENDINGS, *WORKBOOK_ENDINGS)
@@ -53,45 +54,52 @@ def read_corpus(
 
 
 def find_audio(argument: PathLike) -> list[tuple[str, Source]]:
+    return list(each_audio(argument))
+
+
+def each_audio(argument: PathLike) -> Spool[tuple[str, Source]]:
     """The named clips that an argument stands for. A file that is missing fails when it is read."""
-    name = os.fspath(argument)
+    if not (found := Spool(_named_audio(os.fspath(argument)))):
+        raise PylidError(f"{os.fspath(argument)}: names no audio; give a path a line")
+    return found
+
+
+def _named_audio(name: str) -> Iterable[tuple[str, Source]]:
     path = Path(name)
     if name.startswith("scp:") and not path.exists():
         script = name.removeprefix("scp:")
-        found = _anchored(read_wav_scp(script), Path(script).parent)
-    elif name.startswith("segments:") and path.name.endswith("wav.scp") and not path.exists():
+        return _anchored(each_recording(script, DiskTable), Path(script).parent)
+    if name.startswith("segments:") and path.name.endswith("wav.scp") and not path.exists():
         directory = Path(name.removeprefix("segments:")).parent
-        found = _anchored(read_sources(directory), directory)
-    elif name and path.is_dir() and kaldi.is_data_dir(path):
+        return _anchored(each_source(directory, DiskTable), directory)
+    if name and path.is_dir() and kaldi.is_data_dir(path):
         is_cut = (path / "segments").exists() or (path / "utt2channel").exists()
         _refuse_commands(path, f"{'segments:' if is_cut else ''}{path / 'wav.scp'}")
-        found = _anchored(read_sources(path), path)
-    elif name and path.is_dir():
+        return _anchored(each_source(path, DiskTable), path)
+    if name and path.is_dir():
         files = (f"{name.rstrip('/')}/{file}" for file in audio_files(path))
-        found = [(file, Source(file)) for file in files]
-    elif not is_text(name):
-        found = [(name, Source(name))]
-    elif path.suffix == ".scp":
-        found = _anchored(read_wav_scp(path), path.parent)
-    else:
-        found = read_paths(path)
-    if not found:
-        raise PylidError(f"{name}: names no audio; give a path a line")
-    return found
+        return ((file, Source(file)) for file in files)
+    if not is_text(name):
+        return [(name, Source(name))]
+    return (
+        _anchored(each_recording(path, DiskTable), path.parent) if path.suffix == ".scp" else read_paths(path)
+    )
 
 
 def _refuse_commands(directory: Path, argument: str) -> None:
     """A folder may be anyone's upload, and whoever names it need not know that it holds a wav.scp."""
     script = directory / "wav.scp"
-    if commands := [key for key, source in read_wav_scp(script).items() if source.is_command]:
+    if command := next((key for key, source in each_recording(script, DiskTable) if source.is_command), ""):
         raise PylidError(
-            f"{script}: {commands[0][:80]!r} is a command, and naming a folder runs none; "
+            f"{script}: {command[:80]!r} is a command, and naming a folder runs none; "
             f"if you trust that file, give {shlex.quote(argument)} in the folder's place"
         )
 
 
-def _anchored(sources: dict[str, Source], directory: Path) -> list[tuple[str, Source]]:
-    return list(zip(sources, kaldi.anchor(list(sources.values()), directory), strict=True))
+def _anchored(named: Iterable[tuple[str, Source]], directory: Path) -> Iterable[tuple[str, Source]]:
+    clips = Spool(named)
+    sources = kaldi.anchor(Spool(source for _, source in clips), directory)
+    return zip((key for key, _ in clips), sources, strict=True)
 
 
 def is_text(name: str) -> bool:

@@ -3,7 +3,8 @@
 import functools
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,10 +12,11 @@ from pylid.corpora import sheets
 from pylid.corpora.bounds import squeezed
 from pylid.corpora.columns import MAY_BE_HEADER, Header, header_columns, names_audio
 from pylid.corpora.labels import SPLIT_NAMES, fold
-from pylid.corpora.sheets import Sheet
+from pylid.corpora.sheets import Row, Sheet
 from pylid.corpora.workbooks import WORKBOOK_ENDINGS, read_workbook
 from pylid.errors import PylidError
 from pylid.files import PathLike
+from pylid.io.spool import Spool
 from pylid.progress import log
 
 LANGUAGE_CODE = r"[a-z]{2,3}([-_][A-Za-z0-9]{2,4})*"
@@ -26,19 +28,23 @@ class Record(NamedTuple):
 
 
 def read_records(path: PathLike) -> list[Record]:
+    return list(each_record(path))
+
+
+def each_record(path: PathLike) -> Iterable[Record]:
     """A list with no header is a path a line."""
     if str(path).lower().endswith(WORKBOOK_ENDINGS):
         return _workbook_records(path)
     lines = sheets.read_lines(path)
     if sheets.is_json(path, lines):
-        return list(_json_records(path, lines))
+        return _json_records(path, lines)
     if sheet := sheets.text_sheet(path, lines):
-        return list(_sheet_records(sheet, Path(path).parent))
+        return _sheet_records(sheet, Path(path).parent)
     numbered = enumerate(map(str.strip, lines), 1)
-    return [Record(f"{path}, line {number}", {"path": line}) for number, line in numbered if line]
+    return (Record(f"{path}, line {number}", {"path": line}) for number, line in numbered if line)
 
 
-def _json_records(path: PathLike, lines: list[str]) -> Iterator[Record]:
+def _json_records(path: PathLike, lines: Spool[str]) -> Iterator[Record]:
     header_of = functools.cache(lambda keys: Header(keys, is_nemo="audio_filepath" in keys))
     for number, keys, values in sheets.json_records(path, lines):
         place = f"{path}, line {number}"
@@ -71,24 +77,23 @@ def _workbook_records(path: PathLike) -> list[Record]:
 def _sheet_records(sheet: Sheet, folder: Path) -> Iterator[Record]:
     """A row belongs to the header above it. Lists that were joined have several, and sorted ones none on top."""
     stripped = ((number, [cell.strip() for cell in cells]) for number, cells in sheet.rows)
-    rows = {number: cells for number, cells in stripped if any(cells) and not _is_comment(cells)}
+    rows = Spool((number, cells) for number, cells in stripped if any(cells) and not _is_comment(cells))
     headers = _headers(sheet, rows)
     if not headers:
-        if number := next((number for number, cells in rows.items() if names_audio(cells)), 0):
+        if number := next((number for number, cells in rows if names_audio(cells)), 0):
             raise PylidError(
                 f"{sheet.place} {number}: has no header; add one with the columns path and language"
             )
         return
     main = max(headers, key=lambda number: len(headers[number].columns))
-    body = [cells for number, cells in rows.items() if number > main and number not in headers]
+    body = (cells for number, cells in rows if number > main and number not in headers)
     is_data = _data_test(headers[main], body, folder)
-    titles = [n for n, cells in rows.items() if n < main and n not in headers and not is_data(cells)]
+    above = takewhile(lambda row: row[0] < main, rows)
+    titles = {number for number, cells in above if number not in headers and not is_data(cells)}
     if titles:
-        log(f"{sheet.place} {titles[0]}: passed over as a title ({len(titles)} in all)")
-    for number in titles:
-        del rows[number]
+        log(f"{sheet.place} {min(titles)}: passed over as a title ({len(titles)} in all)")
     header = None
-    for number, cells in rows.items():
+    for number, cells in (row for row in rows if row[0] not in titles):
         place = f"{sheet.place} {number}"
         try:
             if number in headers:
@@ -104,10 +109,11 @@ def _is_comment(cells: list[str]) -> bool:
     return cells[0].startswith("# ") and not any(cells[1:])
 
 
-def _headers(sheet: Sheet, rows: dict[int, list[str]]) -> dict[int, Header]:
+def _headers(sheet: Sheet, every: Iterable[Row]) -> dict[int, Header]:
     """By row. Beside the fullest header, another row that names only one column is a title or a clip."""
-    likely = (number for number, cells in rows.items() if MAY_BE_HEADER.search("\t".join(cells)))
-    counts = {number: count for number in likely if (count := len(header_columns(rows[number])))}
+    likely = (row for row in every if MAY_BE_HEADER.search("\t".join(row[1])))
+    rows = {number: cells for number, cells in likely if header_columns(cells)}
+    counts = {number: len(header_columns(cells)) for number, cells in rows.items()}
     fullest, headers = max(counts, key=counts.__getitem__, default=0), {}
     for number, count in counts.items():
         if count == 1 and [*map(squeezed, rows[number])] != [*map(squeezed, rows[fullest])]:
@@ -126,7 +132,7 @@ def _only_header(headers: dict[int, Header]) -> Header:
     return first
 
 
-def _data_test(header: Header, body: list[list[str]], folder: Path) -> Callable[[list[str]], bool]:
+def _data_test(header: Header, body: Iterable[list[str]], folder: Path) -> Callable[[list[str]], bool]:
     """Whether a row above the header is a clip's. In doubt it is, since a clip that is wrong gets an error."""
 
     def cell(cells: list[str], column: str) -> str:

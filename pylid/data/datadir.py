@@ -7,7 +7,7 @@ import re
 import shlex
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -17,10 +17,11 @@ from pylid.errors import PylidError
 from pylid.files import PathLike
 from pylid.io.audio import Source
 from pylid.io.filenames import split_offset
-from pylid.io.keyed import read_table, write_table
+from pylid.io.keyed import read_into, read_table, write_table
 from pylid.options import Parser
 
 Item = TypeVar("Item")
+NewTable = Callable[[], MutableMapping[str, str]]  # makes what holds a file: a dict, or a DiskTable
 REQUIRED_FILES = ("wav.scp", "utt2spk", "spk2utt", "utt2lang", "utt2dur")
 OPTIONAL_FILES = ("utt2checksum", "segments", "text", "utt2channel", "utt2source", "utt2condition")
 DATA_DIR_FILES = OPTIONAL_FILES + REQUIRED_FILES  # in writing order: utt2checksum marks a directory as ours
@@ -42,16 +43,22 @@ class Utterance:
 
 
 def read_wav_scp(path: PathLike) -> dict[str, Source]:
-    """Recordings by key. As in Kaldi, relative paths are relative to the current directory.
+    return dict(each_recording(path))
 
-    Kaldi reads the first channel of a recording. Only in a directory that stage 0 wrote are they mixed.
-    """
-    table = read_table(path)
+
+def each_recording(path: PathLike, new_table: NewTable = dict) -> Iterator[tuple[str, Source]]:
+    """With its key. As in Kaldi, relative paths are relative to the current directory."""
+    entries, channel = _read_entries(path, new_table)
+    return ((key, _parse_entry(entry, channel)) for key, entry in entries.items())
+
+
+def _read_entries(path: PathLike, new_table: NewTable) -> tuple[Mapping[str, str], int | None]:
+    """A wav.scp, and the channel that it means: the first, as in Kaldi, but a mix in a directory that stage 0 wrote."""
+    table = read_into(path, new_table())
     for key, entry in table.items():
         if entry in ("", "|"):
             raise PylidError(f"{path}: {key[:80]} has no audio; follow it with a path, or a command and |")
-    channel = None if Path(path).with_name("utt2checksum").exists() else 0
-    return {key: _parse_entry(entry, channel) for key, entry in table.items()}
+    return table, None if Path(path).with_name("utt2checksum").exists() else 0
 
 
 def _parse_entry(entry: str, channel: int | None) -> Source:
@@ -94,25 +101,28 @@ def cut(recording: Source, start: str, end: str, channel: str) -> Source:
 
 
 def read_sources(path: PathLike) -> dict[str, Source]:
-    """The audio of each utterance of a data directory."""
+    return dict(each_source(path))
+
+
+def each_source(path: PathLike, new_table: NewTable = dict) -> Iterator[tuple[str, Source]]:
+    """The key and the audio of each utterance of a data directory."""
     directory = Path(path)
-    recordings = read_wav_scp(directory / "wav.scp")
-    channels = _read_optional(directory / "utt2channel")
-    segments = directory / "segments"
-    if not segments.exists() and not channels:
-        return recordings
-    rows = read_table(segments) if segments.exists() else {key: f"{key} 0 -1" for key in recordings}
-    sources = {}
-    for key, row in rows.items():
+    segments, sides = directory / "segments", directory / "utt2channel"
+    if not segments.exists() and not sides.exists():
+        yield from each_recording(directory / "wav.scp", new_table)
+        return
+    entries, usual = _read_entries(directory / "wav.scp", new_table)
+    channels = read_into(sides, new_table()) if sides.exists() else {}
+    whole = ((key, f"{key} 0 -1") for key in entries)
+    for key, row in read_into(segments, new_table()).items() if segments.exists() else whole:
         fields = row.split()
-        if len(fields) not in (3, 4) or fields[0] not in recordings:
+        if len(fields) not in (3, 4) or fields[0] not in entries:
             raise PylidError(f"{segments}: follow {key[:80]} with a key of wav.scp, a start and an end")
         recording, start, end, channel, *_ = *fields, channels.get(key, "")
         try:
-            sources[key] = cut(recordings[recording], start, end, channel)
+            yield key, cut(_parse_entry(entries[recording], usual), start, end, channel)
         except ValueError as error:
             raise PylidError(f"{directory}, utterance {key[:80]}: {error}") from None
-    return sources
 
 
 def read_data_dir(path: PathLike) -> list[Utterance]:

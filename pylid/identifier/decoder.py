@@ -61,6 +61,10 @@ class Decoder:
     def answer(self, speech: Speech) -> Identification:
         return self.weigh(self.model.features(speech), speech.seconds, {}).answer
 
+    def warm_up(self) -> None:
+        """Load the kernels and weights now, so that forked workers share them."""
+        self.of_answers(self.window(self.model.any_speech()))
+
     def weigh(self, features: Features, seconds: float, raw: Raw) -> Decision:
         """Several decoders of one model may share a clip's `features` and `raw`."""
         return self.weigh_together([Window(features, seconds, raw)] if seconds else [])

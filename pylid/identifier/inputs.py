@@ -62,6 +62,10 @@ def check_layout(encoding: Any, channels: Any, channel: Any) -> None:
         raise PylidError("channels is for raw bytes; give their encoding, or an array with a channel axis")
 
 
+def frame_bytes(encoding: str, channels: int) -> int:
+    return np.dtype(ENCODINGS[encoding]).itemsize * channels
+
+
 def is_buffer(audio: object) -> bool:
     """Bytes, which say nothing of the samples that they may hold."""
     return isinstance(audio, bytes | bytearray | mmap.mmap) or (
@@ -113,7 +117,7 @@ class RawSamples:
             self._head += content[len(self._rest) :][:PROBED_BYTES]
             if len(self._head) >= PROBED_BYTES or kind.kind == "f":  # a header may read as NaN
                 self.refuse_files()
-        whole = len(content) - len(content) % (kind.itemsize * self._channels)
+        whole = len(content) - len(content) % frame_bytes(self._encoding, self._channels)
         values, self._rest = np.frombuffer(content[:whole], kind), content[whole:]
         return (_g711(self._encoding)[values] if kind.itemsize == 1 else values).reshape(-1, self._channels)
 

@@ -11,7 +11,7 @@ from pylid.backend.calibration import Calibration
 from pylid.backend.cascade import Cascade
 from pylid.backend.network import Network
 from pylid.frontend.frontend import DeferredExtractor, Extractor, Features, Frontend, Sound, extract_features
-from pylid.frontend.speech import Speech
+from pylid.frontend.speech import Speech, select_speech
 from pylid.io.audio import AudioReader, Source
 from pylid.io.samples import convert_frames, sides_of
 from pylid.rates import RATE, WIDE_RATE
@@ -75,6 +75,12 @@ class ModelParts:
         )
         wide = convert_frames(name, frames, sample_rate, WIDE_RATE, channel) if self.frontend.wide else None
         return Sound(own, wide, *other)
+
+    def any_speech(self) -> Speech:
+        """Half a second of noise as speech, to make it load its kernels and weights."""
+        noise = np.sin(np.arange(8000, dtype=np.float32) ** 2) / 10
+        voiced = np.ones_like(self.frontend.endpointer.detect(noise[:4000]))
+        return select_speech(noise[:4000], voiced, noise if self.frontend.wide else None)
 
     def features(self, speech: Speech) -> Features:
         return extract_features(lambda name: with_weights(self.frontend.extractors[name]), speech)

@@ -96,7 +96,7 @@ def _scored_windows(decoder: Decoder, reader: AudioReader, source: Source) -> It
 
 def _minutes(blocks: Iterable[tuple[np.ndarray, ...]], rate: int) -> Iterator[tuple[np.ndarray, bool]]:
     """(sides, samples), and whether those are the last."""
-    gathered, count = [], 0
+    gathered, count = list[np.ndarray](), 0
     for block in blocks:
         if count >= BLOCK_SECONDS * rate:
             yield np.hstack(gathered), False
@@ -114,7 +114,7 @@ def _windows(voiced: np.ndarray, samples: np.ndarray) -> list[tuple[int, int]]:
             joined[-1][1] = end
         else:
             joined.append([start, end])
-    windows = []
+    windows = list[tuple[int, int]]()
     for start, end in joined:
         even = np.linspace(start, end, 1 + max(1, round((end - start) / WINDOW_FRAMES)), dtype=int)
         windows += pairwise([start, *(_quietest(samples, frame) for frame in even[1:-1].tolist()), end])

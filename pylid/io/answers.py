@@ -1,9 +1,11 @@
-"""Answers on standard output: a table with a header, or a JSON object a line."""
+"""Answers as text: a table with a header, or a JSON object a line."""
 
 import csv
+import io
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,26 +19,40 @@ def as_cell(name: str) -> str:
     return f"./{name}" if Path(name).exists() else f"'{name}"
 
 
-class AnswerWriter:
-    def __init__(self, form: str, columns: list[str]) -> None:
-        self._is_json = form == "json"
-        self._columns = columns
-        self._table = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
-        sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]  # names keep their bytes
-        if not self._is_json:
-            self._table.writerow(columns)
+@dataclass(frozen=True)
+class Rows:
+    form: str
+    columns: list[str]
 
-    def write(self, fields: Mapping[str, Any], table_only: Mapping[str, Any] | None = None) -> None:
+    @property
+    def header(self) -> str:
+        return "" if self.form == "json" else _line(self.columns)
+
+    def row(self, fields: Mapping[str, Any], table_only: Mapping[str, Any] | None = None) -> str:
         """JSON gets all the fields, and the table its columns."""
-        if self._is_json:
-            print(json.dumps(fields))
-        else:
-            cells = {**fields, **(table_only or {})}
-            self._table.writerow(_formatted(column, cells.get(column, "")) for column in self._columns)
-        sys.stdout.flush()
+        if self.form == "json":
+            return json.dumps(fields) + "\n"
+        cells = {**fields, **(table_only or {})}
+        return _line(_formatted(column, cells.get(column, "")) for column in self.columns)
+
+    def failure(self, name: str, error: Exception) -> str:
+        """A table has no place for it."""
+        return self.row({"file": name, "error": str(error)}) if self.form == "json" else ""
+
+
+def say(text: str) -> None:
+    """On standard output, at once. Names keep their bytes."""
+    sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
+    sys.stdout.flush()
+
+
+def _line(cells: Iterable[Any]) -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerow(cells)
+    return text.getvalue()
 
 
 def _formatted(column: str, value: Any) -> Any:
     if isinstance(value, float):
-        return f"{value:.4f}" if column.startswith("probability") else f"{value:.2f}"
+        return f"{value:.4f}" if column.startswith(("probability", "share")) else f"{value:.2f}"
     return as_cell(value) if isinstance(value, str) else value

@@ -1,0 +1,48 @@
+"""What every request shares: the model, the limits, and the threads that do the work."""
+
+import asyncio
+import functools
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Literal, TypeVar
+
+from pylid.identifier.decoder import Decoder, DecodingOptions
+from pylid.identifier.parts import ModelParts
+from pylid.serve.limits import UPLOADS_HELD, Limits, Tally
+from pylid.serve.queries import Decoding
+
+Result = TypeVar("Result")
+Lane = Literal["live", "short", "long"]  # each has threads of its own, so that no look waits for an upload
+THREADS_A_LANE = 2
+
+
+class Service:
+    def __init__(
+        self, model: ModelParts, defaults: DecodingOptions, limits: Limits, token: str, processes: int
+    ) -> None:
+        self.model, self.limits, self.token, self.processes = model, limits, token, processes
+        self._defaults = defaults
+        self._usual = Decoder(model, defaults)
+        self._usual.warm_up()
+        self.requests = Tally(processes, limits.max_requests, f"{limits.max_requests} requests")
+        self.streams = Tally(processes, limits.max_streams, f"{limits.max_streams} live calls")
+        self.uploaded = Tally(processes, UPLOADS_HELD * limits.max_megabytes * 1e6, "uploaded audio")
+        self._threads = functools.cache(
+            lambda lane: ThreadPoolExecutor(THREADS_A_LANE, lane)
+        )  # after the fork
+
+    def become(self, process: int) -> None:
+        for tally in (self.requests, self.streams, self.uploaded):
+            tally.become(process)
+
+    def decoder(self, query: Decoding, **forced: None) -> Decoder:
+        """With the request's options in place of the command line's."""
+        given = {name: getattr(query, name) for name in query.model_fields_set & vars(self._defaults).keys()}
+        return (
+            Decoder(self.model, replace(self._defaults, **given | forced)) if given or forced else self._usual
+        )
+
+    def run(self, lane: Lane, work: Callable[[], Result]) -> "asyncio.Future[Result]":
+        """Work that is cancelled before it has begun is never done."""
+        return asyncio.get_running_loop().run_in_executor(self._threads(lane), work)
