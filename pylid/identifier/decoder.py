@@ -13,6 +13,7 @@ from pylid.frontend.frontend import Features
 from pylid.frontend.speech import Speech
 from pylid.identifier.identification import UNKNOWN_PRIOR, Decider, Identification
 from pylid.identifier.parts import ModelParts
+from pylid.systems.pretrained import FEATURES as WHISPER
 from pylid.systems.table import cascade_start
 
 AUTO = "auto"
@@ -57,6 +58,8 @@ class Decoder:
         self.decider = Decider(model.languages, options.languages, options.priors, prior)
         self.calibration = model.calibrations[self.system]
         self._first, self._sure_enough = _first_step(model, options.cascade)
+        scorers = (model.scorers[name] for name in model.scorers_of(self.calibration))
+        self.is_slow = any(WHISPER in scorer.feature_names for scorer in scorers)  # by ten times or more
 
     def answer(self, speech: Speech) -> Identification:
         return self.weigh(self.model.features(speech), speech.seconds, {}).answer

@@ -7,6 +7,7 @@ few seconds the window is settled: its scores are kept, and its audio is let go.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -27,11 +28,19 @@ if TYPE_CHECKING:
 
 NAME = "the stream"
 THRESHOLD, MIN_SPEECH_SECONDS, MAX_SPEECH_SECONDS = 0.9, 1.0, 30.0
-# Seconds of audio between two looks, and of speech in a settled window: until the first answer, and when following.
-ANSWERING, FOLLOWING = (0.5, 3.5), (2.0, 1.0)
+LOOK_SECONDS, LONGEST_LOOK_SECONDS = (
+    0.5,
+    2.0,
+)  # of audio between two looks. A call that is followed has the second
+SPEECH_A_STEP = 3.0  # seconds that make looks one step rarer, since a moment then adds little
+# The speech in a window, which bounds the time of a look: in a quick model's first, in later ones, and when following.
+FIRST_WINDOW_SECONDS, WINDOW_SECONDS, FOLLOWING_WINDOW_SECONDS = 3.5, 2.0, 1.0
 SILENT_FRAMES, LONGEST_FRAMES = 200, 800  # a window is settled too after so long a pause, or so long a time
 UNJUDGED_FRAMES = 100  # the last sound may yet turn out to begin speech
 REMEMBERED_SECONDS = 60  # of speech
+STEADY_SECONDS = (
+    10  # of speech in a turn, after which a quick model leaves out looks too. A greeting is shorter
+)
 ECHO_POWER = 1e-3  # a window this far under the loudest is an echo or another room, as it would be in a clip
 CHANGE_PRIOR = 0.1  # that the language changes after a window
 RECENT_WINDOWS = 6  # among which a change is sought
@@ -103,10 +112,10 @@ class Stream:
         self._chunks = Chunks(NAME, self._encoding, self._channels)
         self._listener = Listener(NAME, self._decoder.model, self._rate, self._channel)
         self._turn = list[_Heard]()  # the settled windows since the last change of language
-        self._forgotten = 0.0  # seconds of that turn's speech that are too old to count
+        self._uncounted = 0.0  # seconds of that turn's speech that are too old to count
         self._scored: tuple[np.ndarray, Window] | None = None  # the open window at the last look
         self._followed: str | None = None
-        self._next_look = ANSWERING[0]
+        self._next_look = LOOK_SECONDS
 
     @property
     def seconds(self) -> float:
@@ -117,6 +126,10 @@ class Stream:
     def frames_wanted(self) -> int:
         """How many more samples of each channel bring the next look. Until then a chunk is only stored."""
         return round(self._next_look * self._rate) - self._chunks.frames
+
+    @property
+    def _speech_seconds(self) -> float:
+        return self._uncounted + sum(each.window.seconds for each in self._turn)
 
     def feed(self, chunk: "ArrayLike | Buffer") -> Identification | None:
         """Add samples. Returns the answer once there is one; when following, the latest change in this chunk."""
@@ -146,22 +159,44 @@ class Stream:
 
     def _look(self, is_wanted: bool, interim: bool) -> Look | None:
         now, fresh = self._next_look, self._listener.hear(round(self._next_look * self._rate))
-        speech = self._forgotten + sum(each.window.seconds for each in self._turn) + fresh.speech.seconds
-        look = None
-        if self._followed is not None:
-            if self._settle_if_due(fresh, FOLLOWING[1]):
-                look = self._change(now)
-            if interim and not look:
-                look = self._weigh(self._turn, now, final=False)
+        if self._followed is None:
+            look = self._first_answer(fresh, now, interim) if is_wanted else None
+            enough = WINDOW_SECONDS if self._turn or self._decoder.is_slow else FIRST_WINDOW_SECONDS
+            if self._is_due(fresh, enough if self._followed is None else 0):
+                self._keep(fresh)
         else:
-            if is_wanted and (interim or speech >= self._patience.least_speech):
-                look = self._weigh(self._with(fresh), now, final=False)
-                look = look._replace(final=self._is_final(look.answer))
-            if look and look.final and self._patience.follow:
-                self._followed = look.answer.language
-            self._settle_if_due(fresh, ANSWERING[1] if self._followed is None else 0)
-        self._next_look += (ANSWERING if self._followed is None else FOLLOWING)[0]
+            look = self._follow(fresh, now) or (
+                self._weigh(self._turn, now, final=False) if interim else None
+            )
+        gap = LOOK_SECONDS * (1 + self._speech_seconds // SPEECH_A_STEP)
+        self._next_look += min(gap, LONGEST_LOOK_SECONDS) if self._followed is None else LONGEST_LOOK_SECONDS
         return look
+
+    def _first_answer(self, fresh: Fresh, now: float, interim: bool) -> Look | None:
+        if (
+            not interim
+            and round(self._speech_seconds + fresh.speech.seconds, 2) < self._patience.least_speech
+        ):
+            return None
+        look = self._weigh(self._with(fresh), now, final=False)
+        look = look._replace(final=self._is_final(look.answer))
+        if look.final and self._patience.follow:
+            self._followed = look.answer.language
+        return look
+
+    def _follow(self, fresh: Fresh, now: float) -> Look | None:
+        """While the language stays, every other look is left out, and its audio with it."""
+        if not self._is_due(fresh, FOLLOWING_WINDOW_SECONDS):
+            return None
+        self._keep(fresh)
+        recent = self._recent_runs()
+        latest = list(islice(recent, 1))
+        if latest and latest[0][1].language == self._followed:  # as it nearly always is
+            if self._decoder.is_slow or self._speech_seconds >= STEADY_SECONDS:
+                self._next_look += LONGEST_LOOK_SECONDS
+                self._listener.settle(fresh.now + round(LONGEST_LOOK_SECONDS * FRAMES_PER_SECOND))
+            return None
+        return self._change([*latest, *islice(recent, RECENT_WINDOWS - 1)], now) if latest else None
 
     def _with(self, fresh: Fresh) -> list[_Heard]:
         """The turn's windows with the open one, without those that the loudest shows to be echoes."""
@@ -173,22 +208,24 @@ class Stream:
             self._scored = fresh.speech.samples, self._decoder.window(fresh.speech)
         return [*kept, _Heard(self._scored[1], fresh.start / FRAMES_PER_SECOND, fresh.level)]
 
-    def _settle_if_due(self, fresh: Fresh, enough: float) -> bool:
+    def _is_due(self, fresh: Fresh, enough: float) -> bool:
+        """Whether the open window has that much speech, or is old. If so, the listener lets it go."""
         if not fresh.speech.frames:
             self._listener.settle(fresh.now - UNJUDGED_FRAMES)
             return False
         is_old = fresh.now - fresh.end >= SILENT_FRAMES or fresh.now - fresh.start >= LONGEST_FRAMES
-        if fresh.speech.seconds < enough and not is_old:
-            return False
+        if is_due := is_old or fresh.speech.seconds >= enough:
+            self._listener.settle(fresh.end)
+        return is_due
+
+    def _keep(self, fresh: Fresh) -> None:
         self._turn, self._scored = self._with(fresh), None
-        self._listener.settle(fresh.end)
         while sum(each.window.seconds for each in self._turn) > REMEMBERED_SECONDS:
-            self._forgotten += self._turn.pop(0).window.seconds
-        return True
+            self._uncounted += self._turn.pop(0).window.seconds
 
     def _weigh(self, heard: list[_Heard], now: float, final: bool) -> Look:
         found = self._decoder.weigh_together([each.window for each in heard]).answer
-        found = replace(found, speech_seconds=round(found.speech_seconds + self._forgotten, 2))
+        found = replace(found, speech_seconds=round(found.speech_seconds + self._uncounted, 2))
         return Look(now, found, final, heard[0].start if heard else now)
 
     def _is_calibrated(self, found: Identification) -> bool:
@@ -199,11 +236,8 @@ class Stream:
         is_sure = self._is_calibrated(found) and found.probability >= patience.threshold
         return found.speech_seconds >= (patience.least_speech if is_sure else patience.max_speech)
 
-    def _change(self, now: float) -> Look | None:
+    def _change(self, runs: list[tuple[int, Identification]], now: float) -> Look | None:
         """If the odds that a new language began with one of the recent windows reach the threshold's."""
-        runs = list(self._recent_runs())
-        if not runs:
-            return None
         answers = self._decoder.decider.answers
         chances = np.array([[found.probabilities[name] for name in answers] for _, found in runs]).clip(
             1e-300
@@ -217,15 +251,15 @@ class Stream:
             return None
         if found.language == self._followed or not self._is_calibrated(found):
             return None
-        self._turn, self._forgotten, self._followed = self._turn[-count:], 0.0, found.language
+        self._turn, self._uncounted, self._followed = self._turn[-count:], 0.0, found.language
         return Look(now, found, True, self._turn[0].start)
 
     def _recent_runs(self) -> Iterator[tuple[int, Identification]]:
         """The answer for the last window, the last two, and so on, once they have enough speech."""
-        enough, seconds, tried = self._patience.least_speech, 0.0, 0
+        seconds = 0.0
         for count in range(1, len(self._turn) + 1):
             seconds += self._turn[-count].window.seconds
-            if seconds >= enough and (tried := tried + 1) <= RECENT_WINDOWS:
+            if seconds >= self._patience.least_speech:
                 yield (
                     count,
                     self._decoder.weigh_together([each.window for each in self._turn[-count:]]).answer,

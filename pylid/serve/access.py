@@ -39,6 +39,4 @@ def refusal_of(connection: HTTPConnection, token: str) -> RefusalError | None:
             return None
     except ValueError:
         pass
-    return RefusalError(
-        403, f"a request for another host name or from another site needs a token; set {TOKEN_VARIABLE}"
-    )
+    return RefusalError(403, f"another host name or origin needs a token; set {TOKEN_VARIABLE}")

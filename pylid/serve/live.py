@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -13,9 +14,11 @@ from pylid.identifier.inputs import frame_bytes
 from pylid.identifier.stream import Look, Patience, Stream
 from pylid.serve.limits import STREAM_HOURS, STREAM_SAMPLES_A_SECOND
 from pylid.serve.queries import StreamQuery, describe_faults
-from pylid.serve.service import Service
+from pylid.serve.service import Result, Service
 
 NORMAL, REFUSED = 1000, 1008  # WebSocket's close codes
+MANY_CALLS = 25  # in one process
+CAUGHT_UP_SECONDS, LONGEST_REST = 0.003, 0.2  # a message that was waited for so long had none behind it
 
 
 async def serve_call(service: Service, socket: WebSocket) -> None:
@@ -35,16 +38,16 @@ async def serve_call(service: Service, socket: WebSocket) -> None:
 class Call:
     def __init__(self, service: Service, socket: WebSocket) -> None:
         try:
-            query = StreamQuery(
-                **{name: value for name, value in socket.query_params.items() if name != "token"}
-            )  # type: ignore[arg-type]
+            given = {name: value for name, value in socket.query_params.items() if name != "token"}
+            query = StreamQuery.model_validate(given)
         except ValidationError as error:
             raise PylidError(describe_faults(error.errors())) from None
         if query.sample_rate * query.channels > STREAM_SAMPLES_A_SECOND:
             raise PylidError(f"the stream has over {STREAM_SAMPLES_A_SECOND} samples a second; send fewer")
         patience = Patience(query.threshold, query.min_speech, query.max_speech, query.follow)
         layout = query.sample_rate, query.encoding, query.channels, query.channel
-        self._stream = Stream(service.decoder(query), patience, *layout)
+        decoder = service.decoder(query)
+        self._stream, self._is_slow = Stream(decoder, patience, *layout), decoder.is_slow
         self._service, self._socket, self._query = service, socket, query
         self._frame_bytes = frame_bytes(query.encoding, query.channels)
         self._waiting, self._is_answered = bytearray(), False
@@ -62,12 +65,14 @@ class Call:
         now, wanted = asyncio.get_running_loop().time, self._stream.frames_wanted * self._frame_bytes
         latest = now() + STREAM_HOURS * 3600
         while True:
-            message = await self._socket.receive()
+            asked, message = now(), await self._socket.receive()
             if message["type"] == "websocket.disconnect":
                 raise WebSocketDisconnect
             if (content := message.get("bytes")) is not None:
                 self._waiting += content
                 if len(self._waiting) < wanted:
+                    if now() - asked > CAUGHT_UP_SECONDS and self._service.streams.own > MANY_CALLS:
+                        await self._rest(wanted - len(self._waiting))
                     continue
                 deadline.reschedule(min(now() + self._service.limits.idle_seconds, latest))
                 await self._catch_up()
@@ -80,6 +85,11 @@ class Call:
                 raise PylidError("a text message is `end` or `reset`; send audio as binary messages")
             wanted = self._stream.frames_wanted * self._frame_bytes
 
+    async def _rest(self, missing: int) -> None:
+        """Let messages gather until a look is nearly due. Waking for each would cost as much as the looks do."""
+        until_look = missing / self._frame_bytes / self._query.sample_rate
+        await asyncio.sleep(min(until_look / 2, LONGEST_REST))
+
     async def _catch_up(self) -> None:
         """A look at a time, so that a client that sends faster than it speaks takes turns with the others."""
         while len(self._waiting) >= (size := self._stream.frames_wanted * self._frame_bytes):
@@ -87,15 +97,20 @@ class Call:
                 self._waiting.clear()
                 return
             content, self._waiting = self._waiting[:size], self._waiting[size:]
-            for look in await self._service.run(
-                "live", partial(self._stream.looks, content, self._query.interim)
-            ):
+            for look in await self._run(partial(self._stream.looks, content, self._query.interim)):
                 await self._tell(look)
 
     async def _conclude(self) -> None:
         if not self._is_answered:
             self._stream.feed(self._waiting)  # too little for a look
-            await self._tell(await self._service.run("live", self._stream.conclude))
+            await self._tell(await self._run(self._stream.conclude))
+
+    async def _run(self, work: Callable[[], Result]) -> Result:
+        """A quick model's look takes milliseconds. In a thread it would take half as long again, fighting for the GIL."""
+        if self._is_slow:
+            return await self._service.run("live", work)
+        await asyncio.sleep(0)
+        return work()
 
     async def _tell(self, look: Look) -> None:
         self._is_answered |= look.final

@@ -66,8 +66,10 @@ class Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """uvicorn would end every WebSocket at once."""
-        for listening in [*self.servers, *(sockets or [])]:
-            listening.close()
+        for server in self.servers:
+            server.close()
+        for listener in sockets or []:
+            listener.close()
         now = asyncio.get_running_loop().time
         deadline = now() + self._service.limits.grace_seconds
         while self._service.streams.own and now() < deadline and not self.force_exit:

@@ -2,10 +2,11 @@
 
 import asyncio
 import functools
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pylid.identifier.decoder import Decoder, DecodingOptions
 from pylid.identifier.parts import ModelParts
@@ -28,15 +29,24 @@ class Service:
         self.requests = Tally(processes, limits.max_requests, f"{limits.max_requests} requests")
         self.streams = Tally(processes, limits.max_streams, f"{limits.max_streams} live calls")
         self.uploaded = Tally(processes, UPLOADS_HELD * limits.max_megabytes * 1e6, "uploaded audio")
-        self._threads = functools.cache(
-            lambda lane: ThreadPoolExecutor(THREADS_A_LANE, lane)
-        )  # after the fork
+        self._cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+        self._threads = functools.cache(self._start_threads)  # which must come after the fork
 
     def become(self, process: int) -> None:
         for tally in (self.requests, self.streams, self.uploaded):
             tally.become(process)
+        # Event loops that one source wakes are drawn to the same core, where their looks wait for a second.
+        if len(self._cores) == self.processes:
+            os.sched_setaffinity(0, [self._cores[process]])
 
-    def decoder(self, query: Decoding, **forced: None) -> Decoder:
+    def _start_threads(self, lane: Lane) -> ThreadPoolExecutor:
+        def use_any_core() -> None:
+            if self._cores:
+                os.sched_setaffinity(0, self._cores)
+
+        return ThreadPoolExecutor(THREADS_A_LANE, lane, use_any_core)
+
+    def decoder(self, query: Decoding, **forced: Any) -> Decoder:
         """With the request's options in place of the command line's."""
         given = {name: getattr(query, name) for name in query.model_fields_set & vars(self._defaults).keys()}
         return (

@@ -12,7 +12,7 @@ from tests.benchmarks.speech_or_not import excerpt, read_all
 from tests.signals import RATE, noise, silence
 
 THRESHOLDS = 0.7, 0.9, 0.99
-CALLS = 20
+CALLS, LONGEST_SECONDS = 20, 30
 
 
 def levelled(clip):
@@ -28,9 +28,12 @@ def first_answer(stream, samples):
 
 
 def stopping(trial):
-    """A stream that never answers makes the same looks as one that does, so one pass serves every threshold."""
+    """A stream has all of a speaker's clips. One that never answers makes the same looks, so it serves each threshold."""
     outcomes, at_end = {threshold: [] for threshold in THRESHOLDS}, []
-    for label, clip in zip(trial.labels, trial.clips, strict=True):
+    speakers = dict.fromkeys(zip(trial.labels, trial.speakers, strict=True))
+    for label, speaker in speakers:
+        own = np.flatnonzero((trial.labels == label) & (trial.speakers == speaker))
+        clip = np.concatenate([trial.clips[at] for at in own])[: LONGEST_SECONDS * RATE]
         stream = trial.model.stream(RATE, min_speech=60, max_speech=60, **trial.options)
         looks = [look for look in stream.looks(clip) if look.answer.speech_seconds >= 1]
         for threshold, rows in outcomes.items():
@@ -38,13 +41,13 @@ def stopping(trial):
             rows += [(look.seconds, look.answer.language == label) for look in sure[:1]]
         at_end.append(stream.answer().language != label)
     print(
-        "| threshold | answered before the clip ends | after, median s | right, of those |\n|---|--:|--:|--:|"
+        "| threshold | answered before the audio ends | after, median s | right, of those |\n|---|--:|--:|--:|"
     )
     for threshold, rows in outcomes.items():
         seconds, right = np.transpose(rows or [(np.nan, np.nan)])
-        share = len(rows) / len(trial.clips)
+        share = len(rows) / len(speakers)
         print(f"| {threshold} | {share:.1%} | {np.median(seconds):.1f} | {right.mean():.1%} |")
-    print(f"error at the clip's end: {np.mean(at_end):.1%} of {len(at_end)}")
+    print(f"error at the end: {np.mean(at_end):.1%} of {len(at_end)}")
 
 
 def hold(trial):

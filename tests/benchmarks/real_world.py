@@ -29,10 +29,11 @@ class Trial:
     def __init__(self, args):
         self.model, self.args = pylid.load(args.model), args
         self.options = {"system": args.system, "languages": args.languages, "cascade": args.cascade}
-        labels, clips = zip(*map(self.read, args.corpora.split(",")), strict=True)
+        labels, clips, speakers = zip(*map(self.read, args.corpora.split(",")), strict=True)
         labels, clips = np.concatenate(labels), list(itertools.chain(*clips))
         kept = np.isin(labels, self.model.languages) | args.unknown
         self.clips = list(itertools.compress(clips, kept))
+        self.speakers = np.concatenate(speakers)[kept]
         self.labels = np.where(np.isin(labels, self.model.languages), labels, "unknown")[kept]
         self.options |= {"unknown": True} if args.unknown else {}
 
@@ -40,9 +41,8 @@ class Trial:
         is_path = name.endswith(".tsv")
         corpus = read_corpus(name if is_path else Path(os.environ["PYLID_SHARED"], f"speech/{name}.tsv"))
         chosen = [clip for clip in corpus if clip.split == self.args.split][:: self.args.every]
-        return np.array([clip.language for clip in chosen]), [
-            read_audio(clip.source, RATE) for clip in chosen
-        ]
+        audio = [read_audio(clip.source, RATE) for clip in chosen]
+        return np.array([clip.language for clip in chosen]), audio, [clip.speaker for clip in chosen]
 
     def ask(self, clips, **options):
         return [self.model.identify(clip, RATE, **self.options | options) for clip in clips]

@@ -7,9 +7,10 @@ from itertools import pairwise
 import numpy as np
 import soundfile
 
-from tests.signals import RATE, silence
+from tests.signals import RATE, own_channel, silence
 
 FIXED_PENALTY = 5.0
+POOR_LINE = "one language, by a poor line"
 
 
 def orders(labels, random):
@@ -21,6 +22,7 @@ def orders(labels, random):
     threes = np.argsort(labels, kind="stable")[: len(labels) // 3 * 3].reshape(-1, 3)
     yield "three sentences a turn", [random.permutation(threes).ravel()], False, everything
     yield "one language", [everything[labels == name] for name in names], True, everything
+    yield POOR_LINE, [everything[labels == name] for name in names], True, everything
     hosts, guests = [], []
     for host, guest in zip(names[::2], names[1::2], strict=False):
         own, visits = everything[labels == host], random.choice(everything[labels == guest], 5, replace=False)
@@ -47,15 +49,20 @@ def main_language(spans, start, end):
 def timelines(trial):
     """A clip is right if its language covers more of it than any other does."""
     random = np.random.default_rng(0)
-    alone = np.array([each.language for each in trial.ask(trial.clips)]) == trial.labels
+    poor = [own_channel(clip) for clip in trial.clips]
+    plain, damaged = (
+        np.array([each.language for each in trial.ask(clips)]) == trial.labels
+        for clips in (trial.clips, poor)
+    )
     print(
         "| recordings | clips | right by `identify` | right | changes | found | with a fixed penalty: right | found |"
     )
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
     for name, recordings, has_pauses, counted in orders(trial.labels, random):
+        clips, alone = (poor, damaged) if name == POOR_LINE else (trial.clips, plain)
         totals, is_counted = np.zeros(7, int), np.isin(np.arange(len(alone)), counted)
         for order in recordings:
-            content, bounds = joined([trial.clips[at] for at in order], has_pauses, random)
+            content, bounds = joined([clips[at] for at in order], has_pauses, random)
             bounds, labels, row = list(bounds), trial.labels[order], []
             for penalty in (None, FIXED_PENALTY):
                 spans = trial.model.timeline(content, switch_penalty=penalty, **trial.options)
