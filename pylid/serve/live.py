@@ -106,7 +106,7 @@ class Call:
             await self._tell(await self._run(self._stream.conclude))
 
     async def _run(self, work: Callable[[], Result]) -> Result:
-        """A quick model's look takes milliseconds. In a thread it would take half as long again, fighting for the GIL."""
+        """A quick model's look takes milliseconds, and in a thread it would only fight for the GIL."""
         if self._is_slow:
             return await self._service.run("live", work)
         await asyncio.sleep(0)

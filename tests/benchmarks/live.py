@@ -28,7 +28,7 @@ def first_answer(stream, samples):
 
 
 def stopping(trial):
-    """A stream has all of a speaker's clips. One that never answers makes the same looks, so it serves each threshold."""
+    """A stream has all of a speaker's clips. One that never answers serves for every threshold."""
     outcomes, at_end = {threshold: [] for threshold in THRESHOLDS}, []
     speakers = dict.fromkeys(zip(trial.labels, trial.speakers, strict=True))
     for label, speaker in speakers:

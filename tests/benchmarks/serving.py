@@ -6,7 +6,6 @@ A call is a minute of open12's test clips in one language, as mu-law in 20 ms me
 """
 
 import argparse
-import io
 import json
 import os
 import selectors
@@ -17,13 +16,13 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-import soundfile
 from websockets.client import ClientProtocol
 from websockets.frames import Frame, Opcode
 from websockets.uri import parse_uri
 
 from pylid.corpora.reading import read_corpus
 from pylid.io.audio import read_audio
+from tests.calls import encoded
 from tests.service import read_response, serving
 from tests.signals import RATE
 
@@ -32,12 +31,6 @@ CALL_SECONDS, RAMP_SECONDS, SETTLING_SECONDS = 60, 20, 5
 FRAME_HEAD = (
     b"\x82\xfe" + CHUNK.to_bytes(2) + bytes(4)
 )  # binary, and masked with zeros so that it costs nothing
-
-
-def encoded(samples, form, subtype):
-    file = io.BytesIO()
-    soundfile.write(file, samples, RATE, subtype, format=form)
-    return file.getvalue()
 
 
 def usage(service):

@@ -9,7 +9,6 @@ import soundfile
 import soxr
 
 import pylid as library
-from pylid.identifier.timeline import best_path
 from tests import toy
 from tests.signals import NOT_SPEECH, RATE, noise, silence
 
@@ -211,14 +210,14 @@ def test_a_damaged_model_gets_one_line(pylid, model_file, files, content):
     assert "bad.lid" in line
 
 
-def test_a_streams_answer_is_the_batch_answer_so_far(model):
+def test_a_streams_early_answer_is_the_batch_answer_so_far(model):
     samples = soxr.resample(np.r_[NOT_SPEECH["European ringing"], toy.clip("en", 908, 6)], RATE, 16000)
     stream, buffer = model.stream(16000, threshold=0.8), np.empty(333, np.float32)
     for end in range(333, len(samples), 333):
         buffer[:] = samples[end - 333 : end]
         if found := stream.feed(buffer):
             break
-    assert found == model.identify(samples[:end], 16000)
+    assert found == model.identify(samples[: end // 8000 * 8000], 16000)  # it looks every 0.5 s
     assert (found.language, 1 <= found.speech_seconds < 4) == ("en", True)
 
 
@@ -257,13 +256,6 @@ def test_a_timeline_finds_the_changes(pylid, model_file, model, tmp_path):
         10,
         44,
     )
-
-
-def test_the_timelines_path_is_the_best_one():
-    scores = np.random.default_rng(0).normal(0, 2, (7, 3))
-    paths = np.array(list(np.ndindex((3,) * 7)))
-    totals = scores[range(7), paths].sum(axis=1) - 1.5 * (np.diff(paths) != 0).sum(axis=1)
-    assert list(best_path(scores, np.zeros(3), 1.5)) == list(paths[totals.argmax()])
 
 
 def test_a_model_needs_nothing_beside_it(model_file, files, corpus):

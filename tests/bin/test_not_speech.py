@@ -48,5 +48,6 @@ def test_a_stream_waits_through_music_and_gives_the_batch_answer(model, chunk):
         if found := stream.feed(samples[end - chunk : end]):
             break
     assert end > 13 * RATE
-    assert found == model.identify(samples[:end], RATE)
+    looks = range(end - chunk, end + 1)
+    assert found in [model.identify(samples[:at], RATE) for at in looks if at % (RATE // 2) == 0]
     assert found.language == "en"

@@ -5,12 +5,12 @@ import os
 
 import numpy as np
 import pytest
-import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pylid
 from tests import toy
+from tests.calls import encoded
 from tests.signals import RATE
 
 PCM = (toy.clip("de", 920, 1.5) * 2**15).astype(np.int16)
@@ -34,12 +34,6 @@ CUTS = st.lists(st.integers(0, len(PCM)), max_size=4).map(sorted)
 @pytest.fixture(scope="module")
 def model():
     return pylid.load(toy.ROOT / "tests/released/format1.lid")
-
-
-def encoded(samples, form="WAV", subtype=None):
-    file = io.BytesIO()
-    soundfile.write(file, samples, RATE, subtype, format=form)
-    return file.getvalue()
 
 
 def streamed(model, chunks, **layout):
