@@ -58,18 +58,22 @@ def _spans(decoder: Decoder, windows: list[_Timed], switch_penalty: float | None
     )
     if switch_penalty is None:
         pauses = np.array([0, *(after.start - before.end for before, after in pairwise(windows))])
-        path = turns.best_path(scores, turns.estimated(scores, pauses, priors))
+        transitions = turns.estimated(scores, pauses, priors)
     else:
-        path = turns.best_path(scores, turns.with_penalty(len(scores), priors, switch_penalty), False)
-
+        transitions = turns.with_penalty(len(scores), priors, switch_penalty)
+    path = turns.best_path(scores, transitions, may_repeat=switch_penalty is None)
+    # A turn is judged again as one clip. The recording's own shares take the place of the user's priors.
+    gains = dict(zip(decoder.decider.answers, transitions.shares / np.exp(priors), strict=True))
     spans: list[Span] = []
     for first, last in pairwise([0, *np.flatnonzero(np.diff(path)) + 1, len(path)]):
-        language = decoder.decider.answers[path[first]]
-        found = decoder.weigh_together([each.window for each in windows[first:last]]).answer
+        chances = decoder.weigh_together([each.window for each in windows[first:last]]).answer.probabilities
+        language = max(chances, key=lambda name: chances[name] * gains[name])
         for start, end, _ in windows[first:last]:
+            probability = chances[language]
             if spans and spans[-1].language == language and start - spans[-1].end <= LONGEST_PAUSE_SECONDS:
-                start = spans.pop().start
-            spans.append(Span(start, end, language, found.probabilities[language]))
+                before = spans.pop()
+                start, probability = before.start, min(before.probability, probability)
+            spans.append(Span(start, end, language, probability))
     return spans
 
 

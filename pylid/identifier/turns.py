@@ -37,29 +37,32 @@ def estimated(scores: np.ndarray, pauses: np.ndarray, log_priors: np.ndarray) ->
     counts = np.bincount(kinds[1:], minlength=len(USUAL_RATES))
     rates, shares = FIRST_RATES, priors
     for _ in range(ITERATIONS):
-        begun = turn_posteriors(likelihoods, Transitions(1 - rates[kinds], rates[kinds], shares))
+        begun, evidence = turn_posteriors(likelihoods, Transitions(1 - rates[kinds], rates[kinds], shares))
         turns = np.bincount(kinds[1:], begun[1:].sum(axis=1), len(rates))
         rates = (turns + RATES_WORTH * USUAL_RATES) / (counts + RATES_WORTH)
         shares = (begun.sum(axis=0) + SHARES_WORTH * priors) / (begun.sum() + SHARES_WORTH)
-    keeps = 1 - rates[kinds]
-    return Transitions(keeps, rates[kinds], shares)
+    if np.log(likelihoods).sum(axis=0).max() > evidence:  # one language throughout explains it better
+        rates, shares = 0 * rates, priors
+    return Transitions(1 - rates[kinds], rates[kinds], shares)
 
 
-def turn_posteriors(likelihoods: np.ndarray, transitions: Transitions) -> np.ndarray:
-    """(windows, answers): the probability that a turn in that language begins there, by forward-backward."""
+def turn_posteriors(likelihoods: np.ndarray, transitions: Transitions) -> tuple[np.ndarray, float]:
+    """By forward-backward: the probability that a turn in each language begins at each window, and the log evidence."""
     stay, turn, shares = transitions
     entering = turn[:, None] * shares
     entering[0] = shares
     scaled, forward = np.empty_like(likelihoods), np.zeros(len(shares))
+    totals = np.empty(len(likelihoods))
     for t, row in enumerate(likelihoods):
         before = stay[t] * forward + entering[t]
-        scaled[t] = row / (before @ row)
+        totals[t] = before @ row
+        scaled[t] = row / totals[t]
         forward = before * scaled[t]
     after, backward = np.empty_like(likelihoods), np.ones(len(shares))
     for t in reversed(range(len(likelihoods))):
         after[t] = scaled[t] * backward
         backward = stay[t] * after[t] + entering[t] @ after[t]
-    return entering * after
+    return entering * after, float(np.log(totals).sum())
 
 
 def best_path(scores: np.ndarray, transitions: Transitions, may_repeat: bool = True) -> np.ndarray:

@@ -217,7 +217,9 @@ def test_a_streams_early_answer_is_the_batch_answer_so_far(model):
         buffer[:] = samples[end - 333 : end]
         if found := stream.feed(buffer):
             break
-    assert found == model.identify(samples[: end // 8000 * 8000], 16000)  # it looks every 0.5 s
+    batch = model.identify(samples[: end // 8000 * 8000], 16000)  # it looks every 0.5 s
+    assert found.speech_seconds == batch.speech_seconds
+    assert found.llrs == pytest.approx(batch.llrs, abs=0.1)  # the resampler has started elsewhere
     assert (found.language, 1 <= found.speech_seconds < 4) == ("en", True)
 
 

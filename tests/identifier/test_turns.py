@@ -34,7 +34,9 @@ def test_forward_backward_and_viterbi_agree_with_enumeration(seed):
     for path, begins, probability in stories(scores, transitions):
         begun[range(len(path)), path] += probability * np.array(begins)
         by_path[path] = by_path.get(path, 0) + probability
-    np.testing.assert_allclose(turn_posteriors(np.exp(scores), transitions), begun / sum(by_path.values()))
+    posteriors, evidence = turn_posteriors(np.exp(scores), transitions)
+    np.testing.assert_allclose(posteriors, begun / sum(by_path.values()))
+    assert evidence == pytest.approx(np.log(sum(by_path.values())))
     assert tuple(best_path(scores, transitions)) == max(by_path, key=by_path.get)
 
 

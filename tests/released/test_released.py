@@ -45,7 +45,8 @@ def check_answers(path, pinned):
     model, clip = pylid.load(path), HERE / "wide.flac"
     assert tuple(pinned) == model.systems
     for system, then in pinned.items():
-        found, spans = model.identify(clip, system=system), model.timeline(clip, system=system)
+        found = model.identify(clip, system=system)
+        spans = model.timeline(clip, system=system, switch_penalty=5)  # as they were made
         assert found.llrs == pytest.approx(then["answer"]["llrs"], abs=0.01), system
         assert found.speech_seconds == then["answer"]["speech_seconds"]
         assert list(map(dataclasses.asdict, spans)) == [
