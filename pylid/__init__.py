@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from pylid.identifier.timeline import Span
 
 __all__ = ["Identification", "Model", "PylidError", "Span", "Stream", "load"]
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 _HOMES = {"Identification": "identification", "Model": "model", "Span": "timeline", "Stream": "stream"}
 
 

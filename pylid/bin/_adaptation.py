@@ -9,7 +9,7 @@ from pathlib import Path
 import pylid
 from pylid.answers import UNKNOWN
 from pylid.bin._growing import grown_model
-from pylid.bin._labelling import apart_from, corpus_of, label_clips
+from pylid.bin._labelling import corpus_of, label_clips
 from pylid.bin._workers import add_cores_option, run_script
 from pylid.corpora.clips import Clip
 from pylid.corpora.labels import spell_labels
@@ -132,7 +132,8 @@ def _changed(model: Model, kept: set[str], clips: list[Clip], args: Namespace) -
 def _self_trained(model: Model, labelled: list[Clip], args: Namespace) -> tuple[Model, str] | None:
     """Adapted to the clips that it labels itself; None if the labelled ones show that this does not help."""
     pool = read_unlabelled(args.unlabelled)
-    guessed, is_mostly_ours = label_clips(model, apart_from(pool, args.corpus), args.nj, args.skip_unreadable)
+    apart = read_corpus(args.corpus) if args.corpus else []  # with its test split
+    guessed, is_mostly_ours = label_clips(model, pool, args.nj, args.skip_unreadable, apart)
     labelled = [clip for clip in labelled if clip.language != UNKNOWN]
     counts = Counter(clip.language for clip in guessed)
     least = max(FEWEST_GUESSED, SCARCE_SHARE * len(guessed) / len(model.languages))

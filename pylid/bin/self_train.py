@@ -32,12 +32,17 @@ from pylid.options import Parser, bounded
 from pylid.progress import log
 from pylid.report.before_and_after import Outcomes, helps, is_clear, outcomes
 from pylid.report.text import write_tsv
-from pylid.systems.self_training import NO_LABEL, Round, copies_among, self_train
+from pylid.systems.self_training import (
+    BATCH_CLIPS,
+    NO_LABEL,
+    Round,
+    changes_language,
+    near_copies,
+    self_train,
+)
 from pylid.systems.sketch import Sketch, View, language_sums
 
 MOST_CLIPS = 10_000  # on each side
-FEW_CLIPS, BATCH_CLIPS = 10, 2000
-AGREEMENT = 0.7  # of a long clip's windows, with its language
 
 
 def add_arguments(parser: Parser) -> None:
@@ -104,24 +109,13 @@ def find_copies(
     """The clips that a held-out set has in another format, which no checksum shows."""
     if not clips:
         return set()
-    ours, copies = sketch.directions(pooled_rows(pool, clips, views)), set[Trial]()
-    centre = ours.mean(axis=0) * (len(clips) > FEW_CLIPS)  # a channel of their own makes all clips look alike
-    for data in map(FeatureDir, apart):
-        spoken = [clip for clip in data.clips if clip.frames]
-        for start in range(0, len(spoken), BATCH_CLIPS):
-            others = sketch.directions(pooled_rows(data, spoken[start : start + BATCH_CLIPS], views))
-            copies.update(compress(clips, copies_among(unit(ours - centre), unit(others - centre))))
-    return copies
-
-
-def changes_language(data: FeatureDir, clip: Trial, sketch: Sketch, sums: np.ndarray, label: int) -> bool:
-    windows = data.read(clip, sketch.views[0].features)
-    if len(windows) < 4:
-        return False
-    answers = (sketch.views[0].directions(windows) @ unit(sums[:, : len(sketch.views[0].centre)]).T).argmax(
-        axis=1
+    spoken = ((data, [clip for clip in data.clips if clip.frames]) for data in map(FeatureDir, apart))
+    batches = (
+        sketch.directions(pooled_rows(data, own[start : start + BATCH_CLIPS], views))
+        for data, own in spoken
+        for start in range(0, len(own), BATCH_CLIPS)
     )
-    return bool(np.mean(answers == label) < AGREEMENT)
+    return set(compress(clips, near_copies(sketch.directions(pooled_rows(pool, clips, views)), batches)))
 
 
 class Verdict(NamedTuple):
@@ -174,7 +168,9 @@ def run(args: Namespace) -> None:
         rounds = self_train(sketch, known, directions, args.rounds)
         sums = known + language_sums(directions, rounds[-1].labels, len(known))
         for clip, label in zip(clips, rounds[-1].labels, strict=True):
-            if label != NO_LABEL and changes_language(data, clip, sketch, sums, label):
+            if label != NO_LABEL and changes_language(
+                sketch, sums, data.read(clip, views[0].features), label
+            ):
                 notes[clip.key] = "several languages"
             elif label != NO_LABEL:
                 labels[clip.key], notes[clip.key] = teacher.languages[label], MODEL_LABELLED

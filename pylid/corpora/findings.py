@@ -32,14 +32,14 @@ def examine(sources: Iterable[Source]) -> Iterator[Finding]:
     with AudioReader() as reader:
         for source in sources:
             try:
-                yield _measure(reader, source)
+                yield measure(reader, source)
             except (PylidError, OSError) as error:
                 if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
                     raise  # no fault of the audio
                 yield Finding(problem=describe(error))
 
 
-def _measure(reader: AudioReader, source: Source) -> Finding:
+def measure(reader: AudioReader, source: Source) -> Finding:
     """The checksum is of the samples, so it survives another container or other tags."""
     rate = reader.open(source).rate
     digest = hashlib.sha1(str(rate).encode())

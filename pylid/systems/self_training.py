@@ -1,6 +1,7 @@
 """Timoshenko's unsupervised adaptation, for the languages themselves: label clips, learn from the surest, repeat."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ RIVAL_WEIGHT = (
 LEAST_LEAD = 0.01  # in cosine
 MOSTLY_OURS = 0.62  # where no labels can check the result, this share of the clips must get a language
 COPY_COSINE, COPY_LEAD = 0.75, 0.25
+FEW_CLIPS, BATCH_CLIPS = 10, 2000
+FEWEST_WINDOWS, AGREEMENT = 4, 0.7  # of a long clip, and the share of them that must be in its language
 
 
 class Round(NamedTuple):
@@ -73,3 +76,23 @@ def copies_among(clips: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Flags of the clips that are one of those others, saved another way: it is far nearer than the next few."""
     cosines = np.sort(clips @ others.T, axis=1)[:, -4:]
     return (cosines[:, -1] > COPY_COSINE) & (cosines[:, -1] - cosines[:, 0] * (len(others) > 1) > COPY_LEAD)
+
+
+def near_copies(clips: np.ndarray, batches: Iterable[np.ndarray]) -> np.ndarray:
+    """`copies_among` any of several batches of directions."""
+    centre = clips.mean(axis=0) * (
+        len(clips) > FEW_CLIPS
+    )  # a channel of their own makes all clips look alike
+    flags, moved = np.zeros(len(clips), bool), unit(clips - centre)
+    for others in batches:
+        flags |= copies_among(moved, unit(others - centre))
+    return flags
+
+
+def changes_language(sketch: Sketch, sums: np.ndarray, windows: np.ndarray, label: int) -> bool:
+    """Whether too many of a long clip's pooled rows, in the sketch's first view, are nearer to another language."""
+    if len(windows) < FEWEST_WINDOWS:
+        return False
+    view = sketch.views[0]
+    answers = (view.directions(windows) @ unit(sums[:, : len(view.centre)]).T).argmax(axis=1)
+    return bool(np.mean(answers == label) < AGREEMENT)

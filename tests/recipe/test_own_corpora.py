@@ -3,6 +3,7 @@
 import csv
 import shutil
 
+import numpy as np
 import pytest
 import soundfile
 
@@ -11,6 +12,7 @@ from pylid.data import store
 from pylid.io.keyed import read_table
 from tests import toy
 from tests.benchmarks import few_speakers
+from tests.calls import talk
 from tests.signals import RATE, music, own_channel
 
 LINEAR = ["--systems=bn-linear", "--durations=", "--nj=1", "--bn-excerpts=0", "--microphone-swaps=0"]
@@ -139,6 +141,25 @@ def test_a_pool_of_one_language_changes_nothing_unless_labels_can_check_it(pylid
     said = pylid("adapt", "--unlabelled", pool, small_model, sample, tmp_path / "new.lid").stderr
     assert "1 unlabelled clips are left out" in said and said.splitlines()[-1].split()[:2] == ["(old)", "6"]
     assert "or --unlabelled" in pylid("adapt", small_model, tmp_path / "new.lid", fails=True).stderr
+
+
+def test_adapting_learns_from_nothing_that_the_labelled_corpus_holds(pylid, small_model, tmp_path):
+    sample = toy.make_corpus(tmp_path / "sample", LANGUAGES, (3, 0, 0), seed=2000)
+    pool = write_pool(tmp_path / "pool", LANGUAGES, 8)
+    for path in sample.with_name("de 0.wav"), pool / "copy.mp3":  # toy clips are too alike to have copies
+        soundfile.write(path, toy.clip("日本語", 1), RATE)
+    soundfile.write(
+        pool / "mixed.wav", np.r_[talk("de", 6000, 9), talk("en", 6020, 9), talk("no", 6040, 9)], RATE
+    )
+    rows = [*(f"{path},," for path in sorted(pool.iterdir())), f"{sample.with_name('en 1.wav')},0.5,3"]
+    (tmp_path / "pool.csv").write_text("\n".join(["path,start,end", *rows]))
+    arguments = "--nj=1", "--unlabelled", tmp_path / "pool.csv", small_model, sample, tmp_path / "new.lid"
+    said = pylid("adapt", *arguments).stderr
+    assert "1 unlabelled clips are left out, since a labelled one has their audio" in said
+    assert "1 unlabelled clips are left out, since they are labelled ones in another format" in said
+    assert "24 are model-labelled: de 8, en 8, no 8" in said
+    new = library.load(tmp_path / "new.lid")
+    assert [new.identify(toy.clip(name, 3000), RATE).language for name in LANGUAGES] == [*LANGUAGES]
 
 
 def test_label_clips_writes_a_list_that_says_where_its_labels_came_from(pylid, small_model, tmp_path):
