@@ -9,6 +9,7 @@
 #            or a folder of Kaldi data directories
 # --unlabelled  a folder or a list of more audio, which the model labels and then learns from
 # --test     one more test set; may be repeated
+# --scores   NAME=PATH: another tool's scores for dev and test, to fuse and report; may be repeated
 # --dir      receives data/ and exp/, and remembers the corpus and every setting
 # --systems  any of those listed below; what they need is added
 # --pretrained  a Whisper checkpoint, such as openai/whisper-base: adds the system `pretrained`
@@ -115,7 +116,12 @@ if stage 7 "phone recognisers" && wanted ppr-min pprlm; then
 fi
 
 if stage 8 "scoring, fusion, calibration and export"; then
-  run steps/score_and_export.sh --tested "$use_all_data" "$systems" exp
+  run steps/score_and_export.sh --tested "$use_all_data" "${scores_options[@]}" "$systems" exp
   if [[ $use_all_data == true ]]; then run local/train_on_all.sh exp/all exp/final.lid; fi
 fi
 echo "== Done ($SECONDS s)"
+if ((stop_stage >= 8)); then
+  pylid summarise .
+else
+  printf 'Next: %q --dir %q --stage %d\n' "$0" "$dir" $((stop_stage + 1))
+fi

@@ -50,10 +50,6 @@ for line in "${plan[@]}"; do
   esac
 done
 old_loss=$(<exp/old/cascade_loss)
-export_options=(--cascade-loss "${old_loss:-$cascade_loss}" "$(<exp/old/systems)" exp)
-if [[ $model_labelled == true ]]; then # figures would only show how far the model agrees with itself
-  run steps/score_and_export.sh "${export_options[@]}" >/dev/null
-else
-  run steps/score_and_export.sh "${export_options[@]}"
-  pylid check-adapted "$model" data/dev exp
-fi
+run steps/score_and_export.sh --cascade-loss "${old_loss:-$cascade_loss}" "${scores_options[@]}" "$(<exp/old/systems)" exp
+# On model-labelled clips, figures would only show how far the model agrees with itself.
+if [[ $model_labelled == false ]]; then pylid check-adapted "$model" data/dev exp; fi

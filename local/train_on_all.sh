@@ -21,7 +21,7 @@ fi
 pylid combine-data data/train "${added[@]}" "$dir/corpus/train"
 
 mkdir -p -- "$dir/work/exp"
-write_file "$dir/work/exp/settings.sh" grep -v -e '^test=' -e '^work=' exp/settings.sh # so that no path moves
+write_file "$dir/work/exp/settings.sh" grep -v -e '^test=' -e '^scores=' -e '^work=' exp/settings.sh # so that no path moves
 run run.sh --dir "$dir/work" --corpus "$dir/corpus" --test-share 0 --use-all-data false \
   --nj "$nj" --cmd "$cmd" --force "$force" >"$dir/log.txt" || die "training on all the data failed; see $dir/log.txt"
 
@@ -29,4 +29,3 @@ if step_is_stale "$dir/work/exp/final.lid" -- "$model"; then
   write_file "$model" <"$dir/work/exp/final.lid"
   end_step
 fi
-echo "$model has learnt from the test set too. The figures above are those of exp/tested.lid, which has not."

@@ -13,18 +13,25 @@ from pylid import __version__
 from pylid.errors import PylidError, describe
 
 BIN = f"{os.path.dirname(__file__)}/bin"  # noqa: PTH120  (pathlib would slow every start)
-EVERYDAY = (
-    "identify",
-    "timeline",
-    "stream",
-    "serve",
-    "evaluate",
-    "adapt",
-    "label-clips",
-    "add-language",
-    "show",
-    "init",
-)
+GROUPS = {
+    "Using a model": "identify timeline stream serve evaluate extract-features",
+    "Changing a model": "adapt add-language label-clips",
+    "Running experiments": "init install-extras show summarise compare make-submission",
+    "With Kaldi's names and options": "extract-segments compute-mfcc-feats add-deltas-sdc copy-feats "
+    "gmm-global-get-frame-likes gmm-global-acc-stats gmm-global-sum-accs gmm-global-est",
+    "Stage 0, data preparation": "make-demo prepare-corpus list-corpus check-audio make-data-dirs list-readable",
+    "Stage 1, end-pointing": "make-endpointer find-speech make-cuts",
+    "Stage 2, features": "make-cepstral make-bottleneck make-encoder compute-features list-features",
+    "Stage 3, first models": "self-train combine-data lid-init-stats lid-acc-stats lid-est extract-gmms "
+    "microphone-acc-stats pretrained-acc-stats pretrained-est quadratic-acc-stats quadratic-est",
+    "Stage 4, MMI": "mmi-acc-stats mmi-est mmi-choose",
+    "Stage 5, HLDA": "hlda-acc-stats hlda-est",
+    "Stage 6, ergodic HMMs": "ehmm-acc-stats ehmm-est",
+    "Stage 7, phone recognisers": "make-transcripts phones-init phones-grow-stats phones-acc-stats phones-est "
+    "phones-adapt copy-seed decode-phones pprlm-init pprlm-acc-stats pprlm-est",
+    "Stage 8, scoring and export": "compute-scores train-backend apply-backend fuse-scores make-report",
+    "Adaptation and the papers' experiments": "unpack-model ehmm-rebase check-adapted subset-clips",
+}
 
 
 def program_names() -> list[str]:
@@ -40,16 +47,10 @@ def overview() -> str:
         source = Path(BIN, name.replace("-", "_") + ".py").read_text(encoding="utf-8")
         return f"  {name:28}{(ast.get_docstring(ast.parse(source)) or '').splitlines()[0]}"
 
-    names = program_names()
-    return "\n".join(
-        [
-            "usage: pylid PROGRAM [--name=value ...] ARGUMENTS      (pylid PROGRAM --help has an example)",
-            "\nEveryday programs:",
-            *(line(name) for name in EVERYDAY if name in names),
-            "\nPrograms of the recipe:",
-            *(line(name) for name in names if name not in EVERYDAY),
-        ]
-    )
+    lines = ["usage: pylid PROGRAM [--name=value ...] ARGUMENTS      (pylid PROGRAM --help has an example)"]
+    for title, names in GROUPS.items():
+        lines += [f"\n{title}:", *map(line, names.split())]
+    return "\n".join(lines)
 
 
 def run_program(name: str, arguments: list[str]) -> int:

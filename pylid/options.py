@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar
 
@@ -73,6 +74,8 @@ class Parser(argparse.ArgumentParser):
         )
         self.flags: set[str] = set()
         self.add_argument("--config", metavar="FILE", help="a file of options, one --name=value a line")
+        self.option("--verbose", 0, argparse.SUPPRESS)  # Kaldi's scripts give these two to any program
+        self.option("--print-args", True, argparse.SUPPRESS)
 
     def option(self, name: str, default: Any, help: str, **details: Any) -> None:
         """Add an option whose type is its default's, unless `type` says otherwise."""
@@ -81,9 +84,23 @@ class Parser(argparse.ArgumentParser):
             details |= {"type": boolean, "metavar": "true|false"}
         elif default is not None:
             details.setdefault("type", type(default))
-        if default not in (None, ""):
+        if default not in (None, "") and help != argparse.SUPPRESS:
             help += f" (default: {str(default).lower() if isinstance(default, bool) else default})"
         self.add_argument(name, default=default, help=help, **details)
+
+    def missing(self, name: str, default: Any) -> None:
+        """An option of Kaldi's program that is accepted only with the value that it has by default."""
+        parse = boolean if isinstance(default, bool) else type(default)
+
+        def convert(text: str) -> Any:
+            if parse(text) != default:
+                raise argparse.ArgumentTypeError(
+                    "pylid lacks this option of Kaldi's; leave it at its default"
+                )
+            return default
+
+        self.flags |= {name} if isinstance(default, bool) else set()
+        self.add_argument(name, type=convert, help=argparse.SUPPRESS)
 
     def add_settings(self, defaults: Any, **other_defaults: Any) -> None:
         """Add an option for each field of a dataclass that was declared with `setting`."""
@@ -108,11 +125,15 @@ class Parser(argparse.ArgumentParser):
         return self.parse_args(arguments) if "--" in arguments else self.parse_intermixed_args(arguments)
 
     def _give_flags_values(self, arguments: list[str]) -> list[str]:
-        """A bare flag means true, and must not swallow the argument after it."""
+        """A bare flag means true, and must not swallow the argument after it. As in Kaldi, `_` stands for `-`."""
         end = arguments.index("--") if "--" in arguments else len(arguments)
+        words = [
+            re.sub("^--[^=]+", lambda name: name[0].replace("_", "-").lower(), word)
+            for word in arguments[:end]
+        ]
         return [
             f"{word}=true" if word in self.flags and following not in ("true", "false") else word
-            for word, following in zip(arguments[:end], [*arguments[1:], ""], strict=False)
+            for word, following in zip(words, [*arguments[1:], ""], strict=False)
         ] + arguments[end:]
 
 

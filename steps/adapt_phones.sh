@@ -24,6 +24,7 @@ for ((i = 1; i <= passes; i++)); do
   update "pass.$i" phones-adapt --gaussians="$gaussians" --means-only="$means_only" --bigrams="$bigrams" \
     --mllr-inertia="$mllr_inertia" --relevance="$phone_relevance" --bigram-relevance="$bigram_relevance" \
     "$init" "$dir/tmp/$((i - 1)).mdl" "$dir/tmp/$i.mdl"
+  show_progress "$i" "$passes"
 done
 write_file "$dir/final.mdl" <"$dir/tmp/$passes.mdl"
 end_step

@@ -6,8 +6,9 @@
 #  e.g.: steps/score_and_export.sh "ml mmi fusion" exp
 #
 # --tested true  calls the model EXP/tested.lid, since a later step makes EXP/final.lid
-tested=false
-settings=(thrift cascade_loss) options=(tested)
+# --scores NAME=PATH  another tool's scores, to calibrate, fuse and report; may be repeated
+tested=false scores=''
+settings=(thrift cascade_loss) options=(tested scores)
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
 read_step_arguments names exp -- "$@"
@@ -59,14 +60,19 @@ fi
 ask find_ancestors "$exp" "$exp/backend" # sets ancestor_stamps
 # shellcheck disable=SC2034  # the stamp reads it, since the page finds the clips from here
 place=$PWD
-dir=$exp/report options=(names tested place)
+# shellcheck disable=SC2034  # and this, since a file's checksum does not tell its name
+outside_scores=${scores[*]}
+dir=$exp/report options=(names tested place outside_scores)
 inputs=("$exp/backend/.stamp" "${ancestor_stamps[@]}" "$model" "$exp/backend/dev/"*.ark data/train/wav.scp)
 outputs=("$exp"/{results.tsv,suspects.tsv,report.html} "$dir"/{intervals,languages,det,learning}.tsv)
 for folder in "${folders[@]}"; do
   if [[ -f $folder/convergence.tsv ]]; then inputs+=("$folder/convergence.tsv"); fi
 done
+outside=("${scores[@]%%=*}") inputs+=("${scores[@]#*=}")
+if ((${#scores[@]})); then outside+=(with-outside); fi
 for set in "${sets[@]}"; do
   inputs+=("data/$set/wav.scp")
+  for name in "${outside[@]}"; do outputs+=("$exp/backend/$set/$name.ark"); done
   if [[ $set != dev ]]; then add_set "$set"; fi
 done
 if step_is_stale "${inputs[@]}" -- "${outputs[@]}"; then
@@ -74,7 +80,9 @@ if step_is_stale "${inputs[@]}" -- "${outputs[@]}"; then
     if [[ $set == dev ]]; then continue; fi # its scores come from fits that left the speaker out
     run_one "$set" apply-backend "${scorer_options[@]}" "$model" "data/$set" "$exp/backend/$set"
   done
-  run_one results make-report --model="$model" --train=data/train "$exp" "${data_dirs[@]}"
+  if ((${#scores[@]})); then
+    run_one outside fuse-scores "${scores_options[@]}" "$model" "$exp/backend" "${data_dirs[@]}"
+  fi
+  run_one results make-report --model="$model" --train=data/train --outside="${outside[*]}" "$exp" "${data_dirs[@]}"
   end_step
 fi
-pylid show "$exp/results.tsv"

@@ -16,6 +16,7 @@ for ((i = 1; i <= ehmm_iterations; i++)); do
   gather "gather.$i" ehmm-acc-stats "$dir/tmp/$((i - 1)).mdl" "$train"
   update "iteration.$i" ehmm-est --smoothing="$ehmm_smoothing" --evaluation="$ehmm_evaluation" \
     "$init/final.mdl" "$dir/tmp/$i.mdl"
+  show_progress "$i" "$ehmm_iterations"
 done
 write_file "$dir/final.mdl" <"$dir/tmp/$ehmm_iterations.mdl"
 end_step

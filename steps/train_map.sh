@@ -17,6 +17,7 @@ for ((i = 1; i <= map_iterations; i++)); do
   gather "gather.$i" lid-acc-stats --adapt "$dir/tmp/$((i - 1)).mdl" "$train"
   update "iteration.$i" lid-est --prior="$prior/final.mdl" --relevance="$map_relevance" \
     --known-relevance="$adapt_relevance" "$dir/tmp/$i.mdl"
+  show_progress "$i" "$map_iterations"
 done
 write_file "$dir/final.mdl" <"$dir/tmp/$map_iterations.mdl"
 pylid extract-gmms "$dir/final.mdl" "$dir/gmms"

@@ -25,6 +25,7 @@ for ((i = 0; i <= ml_iterations; i++)); do
     gather "gather.$i" lid-acc-stats "$dir/tmp/$((i - 1)).mdl" "$train"
   fi
   update "iteration.$i" lid-est --shortlist="$shortlist" "${shared[@]}" "$dir/tmp/$i.mdl"
+  show_progress $((i + 1)) $((ml_iterations + 1))
 done
 write_file "$dir/final.mdl" <"$dir/tmp/$ml_iterations.mdl"
 pylid extract-gmms "$dir/final.mdl" "$dir/gmms"

@@ -19,6 +19,7 @@ for ((i = 0; i <= mmi_iterations; i++)); do
     "$dir/tmp/$i.mdl" "$train" "$dev"
   update "iteration.$i" mmi-est --smoothing="$mmi_smoothing" --inertia="$mmi_inertia" \
     "$dir/tmp/$i.mdl" "$dir/tmp/$i.tsv" "$dir/tmp/$((i + 1)).mdl"
+  show_progress $((i + 1)) $((mmi_iterations + 1))
 done
 pylid mmi-choose "$dir/tmp" "$mmi_iterations" "$dir/convergence.tsv" "$dir/final.mdl"
 pylid extract-gmms "$dir/final.mdl" "$dir/gmms"

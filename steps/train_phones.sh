@@ -23,6 +23,7 @@ for ((i = 0; i <= phone_iterations; i++)); do
     gather "gather.$i" phones-acc-stats --transcripts="$transcripts" "$dir/tmp/$i.mdl" "$train"
   fi
   update "iteration.$i" phones-est "$dir/tmp/$i.mdl" "$dir/tmp/$((i + 1)).mdl"
+  show_progress $((i + 1)) $((phone_iterations + 1))
 done
 write_file "$dir/final.mdl" <"$dir/tmp/$((phone_iterations + 1)).mdl"
 end_step

@@ -26,6 +26,23 @@ def test_flags_take_kaldis_forms_and_swallow_no_file():
     assert parse("--", "--flag", "-b").files == ["--flag", "-b"]
 
 
+def test_kaldis_spellings_and_standard_options_are_taken():
+    parser = Parser("test", "")
+    parser.option("--use-energy", False, "")
+    parser.option("--name", "", "")
+    parser.missing("--htk-in", False)
+    found = parser.parse(
+        ["--verbose=2", "--use_energy", "--print-args=false", "--Name=a_B", "--htk_in=false"]
+    )
+    assert (found.use_energy, found.name) == (True, "a_B")
+    with pytest.raises(SystemExit, match="2"):
+        parser.parse(["--htk-in"])
+
+
+def test_the_help_has_each_program_once():
+    assert sorted(" ".join(cli.GROUPS.values()).split()) == sorted(cli.program_names())
+
+
 def test_the_command_line_wins_over_a_config_saved_on_windows(tmp_path):
     (tmp_path / "conf").write_bytes(b"\xef\xbb\xbf--size = 3  # three\r\n\r\n--flag\r\n")
     assert (parse(f"--config={tmp_path}/conf").size, parse("--size=4", f"--config={tmp_path}/conf").size) == (

@@ -51,13 +51,24 @@ fan_out() {
   "${job_runner[@]}" "$JOB=1:$nj" "$dir/log/$name.$JOB.log" "${job_command[@]}"
 }
 
-# run_one NAME PROGRAM ARGUMENT...: one job, whose closing line is shown.
+# run_one NAME PROGRAM ARGUMENT...: one job, whose closing line is shown unless it is an iteration, such as pass.2.
 run_one() {
   local name=$1
   ask plan_job "$cmd" "${@:2}"
   "${job_runner[@]}" "$dir/log/$name.log" "${job_command[@]}"
   ask read_log "$dir/log/$name.log" # sets closing_line
-  echo "$dir: ${name/./ }: $closing_line"
+  if [[ $name != *.* ]]; then echo "$dir: $name: $closing_line"; fi
+}
+
+# show_progress DONE ALL, after each iteration: a bar on a terminal, and the last iteration's closing line.
+show_progress() {
+  local bar='####################' filled=$((20 * $1 / $2))
+  if [[ -t 1 ]]; then printf '\r\e[K'; fi
+  if (($1 == $2)); then
+    echo "$dir: $closing_line"
+  elif [[ -t 1 ]]; then
+    printf '%s [%-20s] %d of %d ' "$dir" "${bar:0:filled}" "$1" "$2"
+  fi
 }
 
 # job_files PATTERN puts each job's file in `files`. They are named, not found, so that a missing one is an error.

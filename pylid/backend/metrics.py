@@ -143,19 +143,21 @@ class Evaluation:
         false_alarms = other_prior * _mean_where(accepted, rivals) + out_of_set_prior * out_of_set
         return _mean_where(TARGET_PRIOR * (1 - hits) + false_alarms, present)
 
-    def intervals(self, speakers: np.ndarray) -> tuple[Measures, Measures]:
-        """The 95% limits of each measure, by a bootstrap over speakers: one speaker's clips fail together."""
+    def resampled(self, speakers: np.ndarray) -> np.ndarray:
+        """(measures, draws) of a bootstrap over speakers, whose clips fail together. The draws are always the same."""
         names, speaker = np.unique(speakers, return_inverse=True)
         chances = np.full(len(names), 1 / len(names))
         draws = np.random.default_rng(0).multinomial(len(names), chances, BOOTSTRAP_DRAWS).T
         at_once = max(WEIGHTS_AT_ONCE // max(len(speaker), len(self.detectors) ** 2), 1)
         batches = (draws[speaker, first : first + at_once] for first in range(0, BOOTSTRAP_DRAWS, at_once))
-        values = np.concatenate([self._weighted_measures(batch) for batch in batches], axis=1)
-        known = [column[~np.isnan(column)] for column in values]
-        limits = np.array(
-            [np.percentile(column, [2.5, 97.5]) if len(column) else [np.nan] * 2 for column in known]
-        )
-        return Measures(*limits[:, 0]), Measures(*limits[:, 1])
+        return np.concatenate([self._weighted_measures(batch) for batch in batches], axis=1)
+
+
+def limits_of(draws: np.ndarray) -> tuple[Measures, Measures]:
+    """The 95% limits of (measures, draws)."""
+    known = [row[~np.isnan(row)] for row in draws]
+    limits = np.array([np.percentile(row, [2.5, 97.5]) if len(row) else [np.nan] * 2 for row in known])
+    return Measures(*limits[:, 0]), Measures(*limits[:, 1])
 
 
 def reliability(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:

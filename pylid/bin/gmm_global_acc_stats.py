@@ -17,6 +17,8 @@ from pylid.progress import log
 def add_arguments(parser: Parser) -> None:
     parser.option("--binary", True, "write Kaldi's binary form")
     parser.option("--weights", "", "a table with a weight for each frame", metavar="RSPECIFIER")
+    parser.option("--update-flags", "mvw", "changes nothing: the statistics for every update are gathered")
+    parser.missing("--gselect", "")
     for name in ("model", "rspecifier", "accs"):
         parser.add_argument(name, metavar=name.upper())
 

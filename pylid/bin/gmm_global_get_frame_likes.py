@@ -15,6 +15,7 @@ from pylid.progress import log
 
 def add_arguments(parser: Parser) -> None:
     parser.option("--average", False, "write one number a clip: the mean over its frames")
+    parser.missing("--gselect", "")
     for name in ("model", "rspecifier", "wspecifier"):
         parser.add_argument(name, metavar=name.upper())
 

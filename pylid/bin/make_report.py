@@ -38,6 +38,7 @@ LIBRARIES = ("numpy", "scipy", "numba", "soundfile", "soxr")
 def add_arguments(parser: Parser) -> None:
     parser.option("--model", "", "by default EXP/final.lid", metavar="MODEL")
     parser.option("--train", "", "check its labels too, and say whether more data would help", metavar="DATA")
+    parser.option("--outside", "", "more systems, from fuse-scores, that scored whole clips", metavar="NAMES")
     parser.add_argument("exp", metavar="EXP", type=Path)
     parser.add_argument("sets", metavar="DATA", type=Path, nargs="+")
 
@@ -100,14 +101,13 @@ def measure_learning(model: Model, exp: Path, train: str, dev: Path) -> Curves |
 def run(args: Namespace) -> None:
     path = Path(args.model or args.exp / "final.lid")
     model, results = pylid.load(path), list[Result]()
-    for data in args.sets:
-        trials = FeatureDir(data).trials
-        scores = {
-            name: read_scores(args.exp / "backend" / data.name / f"{name}.ark", trials)
-            for name in model.systems
-        }
-        results += results_of(data.name, model.languages, trials, scores)
-    results.sort(key=lambda result: model.systems.index(result.system))
+    outside = args.outside.split()
+    for data in map(FeatureDir, args.sets):
+        for names, trials in ((model.systems, data.trials), (outside, data.clips)):
+            folder = args.exp / "backend" / data.path.name
+            scores = {name: read_scores(folder / f"{name}.ark", trials) for name in names}
+            results += results_of(data.path.name, model.languages, trials, scores)
+    results.sort(key=lambda result: [*model.systems, *outside].index(result.system))
     write_tables(args.exp, results)
     archives = {data: args.exp / "backend" / data.name / f"{model.default}.ark" for data in args.sets}
     if args.train and (args.exp / "backend/train.ark").exists():
@@ -122,9 +122,9 @@ def run(args: Namespace) -> None:
         for name, path in paths.items()
         if path.exists()
     }
-    note = (
-        "" if path.name == "final.lid" else f"These figures are those of {path.name}, and not of final.lid."
-    )
+    notes = [f"These figures are those of {path.name}, and not of final.lid."] * (path.name != "final.lid")
+    notes += [f"{', '.join(outside)} rest on other tools' scores, and are not in the model."] * bool(outside)
+    note = " ".join(notes)
     page = report_page(results, model.default, files, convergence, settings_of(args.exp), sections, note)
     write_lines(args.exp / "report.html", [page.encode(errors="replace").decode()])
     log(f"{len(results)} rows in {args.exp / 'results.tsv'}")

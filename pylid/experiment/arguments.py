@@ -12,7 +12,7 @@ from pylid.experiment.shell import Usage, Values, read_text
 LAST_STAGE = 8
 DEFAULT_RUNNER = "utils/run_local"
 # run.sh's options beside conf/'s settings. The work directory remembers them too.
-EXPERIMENT_OPTIONS = ("corpus", "unlabelled", REPEATED, "systems", "lexicon", "seed_model", "endpoint_model")
+EXPERIMENT_OPTIONS = ("corpus", "unlabelled", *REPEATED, "systems", "lexicon", "seed_model", "endpoint_model")
 PATH_OPTIONS = ("corpus", "unlabelled", "model", "network", "lexicon", "seed_model", "endpoint_model")
 
 
@@ -74,11 +74,13 @@ def read_options(script: str, defaults: dict[str, str], names: list[str], words:
     found: Values = {**values, **dict(zip(names, arguments, strict=True))}
     texts = [str(value) for name, value in found.items() if name != "cmd"]
     job = job_variable([*texts, recipe_root(), read_text("data/sets")])
-    return found | _test_sets(line.repeated) | {"cmd": shlex.join(runner), "JOB": job}
+    return found | _repeated(line.repeated) | {"cmd": shlex.join(runner), "JOB": job}
 
 
-def _test_sets(entries: list[str]) -> Values:
-    return {REPEATED: entries, "test_options": [f"--test={entry}" for entry in entries]}
+def _repeated(entries: dict[str, list[str]]) -> Values:
+    """Each as an array, and again as options to pass on."""
+    options = {f"{option}_options": [f"--{option}={each}" for each in own] for option, own in entries.items()}
+    return {**entries, **options}
 
 
 def read_step(
@@ -110,9 +112,8 @@ def read_run(script: str, own_defaults: dict[str, str], words: list[str]) -> Val
     memory.values = own_defaults | {name: value for name, value in memory.values.items() if name not in once}
     values = defaults | {name: line.given[name] for name in once if name in line.given}
     values |= {name: value for name, value in memory.values.items() if name in defaults}
-    tests = [f"{name}={path}" for name, path in memory.tests.items()]
     if line.asks_for_help:
-        text = help_text(script, values | {REPEATED: " ".join(tests)})
+        text = help_text(script, values | {option: " ".join(own) for option, own in memory.entries().items()})
         raise Usage(f"{text}\n\nsystems: {' '.join(TABLE)}", 0)
     if line.arguments:
         raise PylidError(f"'{line.arguments[0]}' is no option; audio is given as --corpus PATH")
@@ -120,8 +121,8 @@ def read_run(script: str, own_defaults: dict[str, str], words: list[str]) -> Val
         raise PylidError(f"--stage {values['stage']}: the stages are 0 to {LAST_STAGE}, up to --stop-stage")
 
     systems, runner = _choose_systems(values), find_runner(values["cmd"])
-    _check_paths(values, memory.tests)
-    found: Values = {**values, **systems, **_test_sets(tests), "dir": work}
+    _check_paths(values, memory.named)
+    found: Values = {**values, **systems, **_repeated(memory.entries()), "dir": work}
     return found | {"runner": runner, "cmd": shlex.join(runner), "settings_text": memory.text()}
 
 
@@ -134,18 +135,26 @@ def _remember(memory: Remembered, line: CommandLine, replaceable: list[str]) -> 
     for name, value in line.given.items():
         is_path = name in PATH_OPTIONS or (name == "pretrained" and os.path.isdir(value))
         memory.values[name] = absolute(value) if value and is_path else value
-    for entry in line.repeated:
-        name, equals, path = entry.partition("=")
-        is_taken = name.lower() in ("train", "dev", "test", "sets")
-        if is_taken or not equals or not re.fullmatch("[A-Za-z0-9][A-Za-z0-9_-]*", name):
-            raise PylidError(
-                f"--test {entry}: write NAME=PATH, with a name of letters and digits "
-                "other than train, dev, test and sets"
-            )
-        if path:
-            memory.tests[name] = absolute(path)
-        else:
-            memory.tests.pop(name, None)
+    for option, entries in line.repeated.items():
+        for entry in entries:
+            name, path = _name_and_path(option, entry)
+            if path:
+                memory.named[option][name] = absolute(path)
+            else:
+                memory.named[option].pop(name, None)
+
+
+def _name_and_path(option: str, entry: str) -> tuple[str, str]:
+    from pylid.systems.table import TABLE, WITH_OUTSIDE
+
+    name, equals, path = entry.partition("=")
+    taken = ("train", "dev", "test", "sets") if option == "test" else (*TABLE, WITH_OUTSIDE)
+    if name.lower() in taken or not equals or not re.fullmatch("[A-Za-z0-9][A-Za-z0-9_-]*", name):
+        others = "train, dev, test and sets" if option == "test" else "a system's"
+        raise PylidError(
+            f"--{option} {entry}: write NAME=PATH, with a name of letters and digits other than {others}"
+        )
+    return name, path
 
 
 def _choose_systems(values: dict[str, str]) -> Values:
@@ -167,8 +176,11 @@ def _choose_systems(values: dict[str, str]) -> Values:
     return {"systems": " ".join(names), "feature_names": " ".join(features)}
 
 
-def _check_paths(values: dict[str, str], tests: dict[str, str]) -> None:
-    for path in (values["corpus"], *tests.values()):
+def _check_paths(values: dict[str, str], named: dict[str, dict[str, str]]) -> None:
+    for name, path in named["scores"].items():
+        if not os.path.isfile(path):
+            raise PylidError(f"{path}: no such file of scores; check the path (--scores {name}= forgets it)")
+    for path in (values["corpus"], *named["test"].values()):
         if path and not os.path.exists(path):
             raise PylidError(f"{path}: no such corpus; check the path (--test NAME= forgets a test set)")
     for name in PATH_OPTIONS:

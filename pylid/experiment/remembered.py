@@ -4,6 +4,7 @@ import os
 import shlex
 
 from pylid.errors import PylidError
+from pylid.experiment.settings import REPEATED
 from pylid.experiment.shell import assignments, read_lines, read_text
 
 SETTINGS_FILE = "exp/settings.sh"
@@ -23,16 +24,16 @@ class Remembered:
     def __init__(self, work: str, file: str = SETTINGS_FILE) -> None:
         self.work = os.path.realpath(work)
         self.values: dict[str, str] = {}
-        self.tests: dict[str, str] = {}
-        for name, value in self._read(os.path.join(work, file)):
-            if name == "test":
-                test, _, path = value.partition("=")
-                self.tests[test] = path
+        self.named: dict[str, dict[str, str]] = {option: {} for option in REPEATED}  # paths by their names
+        for option, value in self._read(os.path.join(work, file)):
+            if option in REPEATED:
+                name, _, path = value.partition("=")
+                self.named[option][name] = path
             else:
-                self.values[name] = value
+                self.values[option] = value
         self.from_config = self.values.pop("from_config", "").split()  # the names that a --config file set
         written_in = self.values.pop("work", self.work)
-        for table in (self.values, self.tests):
+        for table in (self.values, *self.named.values()):
             table.update({name: self._follow(value, written_in) for name, value in table.items()})
 
     def _read(self, path: str) -> list[tuple[str, str]]:
@@ -65,8 +66,12 @@ class Remembered:
         moved = os.path.normpath(os.path.join(self.work, way))
         return moved if os.path.exists(moved) else value
 
+    def entries(self) -> dict[str, list[str]]:
+        """Each repeated option's values, as they are typed."""
+        return {option: [*map("=".join, paths.items())] for option, paths in self.named.items()}
+
     def text(self) -> str:
         pairs = [("work", self.work), *self.values.items()]
-        pairs += [("test", f"{name}={path}") for name, path in self.tests.items()]
+        pairs += [(option, entry) for option, entries in self.entries().items() for entry in entries]
         pairs.append(("from_config", " ".join(self.from_config)))
         return f"{HEADER}\n" + "".join(assignments({name: value}) for name, value in pairs).rstrip("\n")

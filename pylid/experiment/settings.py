@@ -22,7 +22,7 @@ WHOLE_NUMBERS = (
     "rounds",
     "swaps",
 )  # by the name's ending: the shell counts with these
-REPEATED = "test"  # the one option whose values add up
+REPEATED = "test", "scores"  # the options whose values, each a NAME=PATH, add up
 CONFIG_LINE = re.compile(r"""(?:--)?([\w-]+)(?:\s*[=:]\s*|\s+)(?:"([^"]*)"|'([^']*)'|([^#]*?))\s*(?:#.*)?""")
 
 
@@ -75,7 +75,7 @@ class CommandLine:
     def __init__(self, script: str, defaults: dict[str, str], words: list[str]) -> None:
         self.script, self._defaults = script, defaults
         self.arguments: list[str] = []
-        self.repeated: list[str] = []
+        self.repeated: dict[str, list[str]] = {name: [] for name in REPEATED}
         self.config = ""
         self.asks_for_help = False
         typed = self._split(list(words))
@@ -106,8 +106,8 @@ class CommandLine:
             if name not in self._defaults:
                 raise PylidError(f"{place}: there is no such option; see {self.script} --help")
             values[name] = checked(name, value, self._defaults[name], place)
-            if name == REPEATED:
-                self.repeated.append(values.pop(name))
+            if name in REPEATED:
+                self.repeated[name].append(values.pop(name))
         return values
 
 

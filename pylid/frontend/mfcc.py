@@ -116,6 +116,13 @@ def cepstra(chunks: Iterable[Spectra], settings: Mfcc, warp: float = 1.0) -> np.
     return parts[1] if len(parts) == 2 else np.concatenate(parts)
 
 
+def in_htk_order(features: np.ndarray, settings: Mfcc) -> np.ndarray:
+    """The energy comes last; or c0 does, without the factor that makes the DCT orthonormal."""
+    return np.hstack(
+        [features[:, 1:], features[:, :1] * np.float32(1 if settings.use_energy else np.sqrt(2))]
+    )
+
+
 def compute_mfcc(samples: np.ndarray, settings: Mfcc, warp: float = 1.0) -> np.ndarray:
     return cepstra(power_spectra(samples, settings), settings, warp)
 

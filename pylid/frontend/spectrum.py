@@ -21,6 +21,7 @@ WINDOWS: dict[str, Callable[[int], np.ndarray]] = {
     "hamming": np.hamming,
     "hanning": np.hanning,
     "blackman": np.blackman,
+    "sine": lambda length: np.hanning(length) ** 0.5,
     "rectangular": np.ones,
 }
 
@@ -112,6 +113,14 @@ def power_spectra(
         spectra = Spectra(power, np.empty((blocks, LANES), np.float32), frames)
         _fill_spectra(samples, first * plan.hop - lead + shift, plan, transposed, work, spectra)
         yield spectra
+
+
+def with_windowed_energy(spectra: Spectra) -> Spectra:
+    """With the energy after pre-emphasis and windowing, by Parseval's theorem."""
+    power = spectra.power
+    return spectra._replace(
+        energy=(power.sum(axis=1) - (power[:, 0] + power[:, -1]) / 2) / (power.shape[1] - 1)
+    )
 
 
 @kernel

@@ -201,17 +201,17 @@ def read_many(sources: Iterable[Source], rate: int) -> Iterator[Samples]:
 def write_audio(path: PathLike, samples: Samples, rate: int, subtype: str = "PCM_16") -> None:
     """Write a file of the format that its ending names; samples past full scale are clipped."""
     with atomic_write(path) as file:
-        file.write(_encode(samples, rate, ending_of(str(path)), subtype).getbuffer())
+        file.write(encode_audio(samples, rate, ending_of(str(path)), subtype).getbuffer())
 
 
 def gsm_round_trip(samples: Samples) -> Samples:
     """8 kHz samples as they sound after the GSM 6.10 codec of a mobile call."""
     import soundfile
 
-    return soundfile.read(_encode(samples, 8000, "WAV", "GSM610"), len(samples), dtype="float32")[0]
+    return soundfile.read(encode_audio(samples, 8000, "WAV", "GSM610"), len(samples), dtype="float32")[0]
 
 
-def _encode(samples: Samples, rate: int, container: str, subtype: str) -> io.BytesIO:
+def encode_audio(samples: Samples, rate: int, container: str = "WAV", subtype: str = "PCM_16") -> io.BytesIO:
     import soundfile
 
     encoded = io.BytesIO()

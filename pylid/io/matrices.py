@@ -14,6 +14,11 @@ import numpy as np
 BINARY = b"\0B"
 PLAIN = {b"FM": ("<f4", 2), b"DM": ("<f8", 2), b"FV": ("<f4", 1), b"DV": ("<f8", 1)}
 COMPRESSED = (b"CM", b"CM2", b"CM3")
+FIXED_RANGES = {
+    4: (-32768, 32767),
+    6: (0, 255),
+    7: (0, 1),
+}  # by method. Kaldi clips, where kaldiio would wrap
 SIZED_INTEGER = np.dtype([("size", "u1"), ("value", "<i4")])
 TRUSTED_BYTES = 1 << 24  # a header may ask for this much before the file is known to hold it
 LONGEST_TOKEN = 4096
@@ -118,10 +123,10 @@ def read_text(file: IO[bytes], start: bytes = b"") -> np.ndarray:
     return values.ravel() if len(lines) == 1 else values.reshape(len(rows), -1 if rows else 0)
 
 
-def encode_binary(array: np.ndarray, compress: bool = False) -> bytes:
-    """Without the binary mark that opens an entry."""
+def encode_binary(array: np.ndarray, compress: int = 0) -> bytes:
+    """Without the binary mark that opens an entry. `compress` is Kaldi's method, of which 1 chooses by itself."""
     if not array.ndim:
-        return struct.pack("<bf", 4, array)
+        return struct.pack("<bi" if array.dtype.kind == "i" else "<bf", 4, array)
     if array.dtype.kind in "iu":
         entries = np.empty(len(array) + 1, SIZED_INTEGER)
         entries["size"], entries["value"] = 4, np.r_[len(array), array]
@@ -131,7 +136,9 @@ def encode_binary(array: np.ndarray, compress: bool = False) -> bytes:
 
         encoded = io.BytesIO()
         with np.errstate(all="ignore"):
-            write_array(encoded, array, compression_method=1)  # 1: Kaldi's automatic choice
+            write_array(
+                encoded, array.clip(*FIXED_RANGES.get(compress, (None, np.inf))), compression_method=compress
+            )
         return encoded.getvalue()[len(BINARY) :]
     kind = (b"D" if array.dtype == np.float64 else b"F") + (b"M" if array.ndim == 2 else b"V")
     sizes = (

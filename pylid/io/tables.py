@@ -175,7 +175,7 @@ def _select(array: np.ndarray, limits: tuple[str | None, ...]) -> np.ndarray:
 class TableWriter:
     """Writes a table whose files appear when the `with` block ends well. Scripts get absolute paths."""
 
-    def __init__(self, specifier: str, compress: bool = False) -> None:
+    def __init__(self, specifier: str, compress: int = 0) -> None:
         self._options, self._place = parse_specifier(specifier, writing=True)
         self._compress = compress
         self._files = ExitStack()

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from pylid.backend.metrics import NO_DECISION, decisions
 from pylid.backend.posteriors import top_probabilities
 from pylid.report import plots
+from pylid.report.differences import CLEAR, MEASURE_NAMES, difference
 from pylid.report.learning import Curves
 from pylid.report.results import KEY_COLUMNS, WHOLE_CLIPS, Result, formatted, percent
 from pylid.report.suspects import Suspect, address_of
@@ -21,6 +22,15 @@ CONVERGENCE_TITLES = {  # by the column of convergence.tsv
     "objective": "On train, a frame",
     "dev_error": "On dev's segments",
     "dev_cllr": "What chooses the iteration",
+}
+MEANINGS = {
+    "Error": "the share of clips whose likeliest language is the wrong one.",
+    "EER": "the equal error rate. Asked whether a clip is in one language, at the threshold where the system misses as "
+    "often as it raises a false alarm, it errs this often; the mean over the languages.",
+    "Cavg": "NIST's average cost: the mean of the rates of misses and false alarms for that question, at the threshold "
+    "that the probabilities themselves give. Well above the EER, it shows poor calibration.",
+    "Cllr": "how much doubt the probabilities leave about the right language, in bits. A perfect system has 0, and a "
+    "guess has log₂ of the number of languages.",
 }
 STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c2430; max-width: 1340px; margin: 2em auto; padding: 0 1.5em }
@@ -64,8 +74,19 @@ def _measures(results: Sequence[Result], default: str) -> str:
             *(f"{value} ({low} – {high})" for value, low, high in values),
         ]
 
-    header = ["system", "trials", "error %", "EER %", "Cavg %", "Cllr, bits"]
-    return _table(header, map(cells, results), best=default)
+    return _table(["system", "trials", *MEASURE_NAMES], map(cells, results), best=default)
+
+
+def _differences(results: Sequence[Result], default: Result) -> str:
+    rows = [[each.system, *difference(default, each).cells()] for each in results if each is not default]
+    lead = (
+        f"Each system's figure less that of {escape(default.system)}, with the interval of a paired bootstrap. "
+        f"{CLEAR} marks a difference whose interval leaves out zero."
+    )
+    table = _table(["system", *MEASURE_NAMES], rows)
+    return f"<details><summary>Differences from the default</summary><p>{lead}</p>{table}</details>" * bool(
+        rows
+    )
 
 
 def _mistakes(result: Result, files: Mapping[str, str]) -> str:
@@ -104,6 +125,7 @@ def _set_section(results: Sequence[Result], default: str, files: Mapping[str, st
     whole = own[0]
     on_whole_clips = by_duration.pop(WHOLE_CLIPS)
     parts.append(_measures(on_whole_clips, default))
+    parts.append(_differences(on_whole_clips, whole))
     if out_of_set := (~whole.in_set).sum():
         cavg = percent(whole.evaluation.open_set_cavg())
         parts.append(f"<p>{out_of_set} clips are out of set. Open-set Cavg: {cavg}%.</p>")
@@ -167,6 +189,7 @@ def report_page(
         f"<p>{escape(', '.join(results[0].languages))}. "
         f"The default system is <b>{escape(default)}</b>. "
         "Brackets hold 95% intervals from a bootstrap over speakers.</p>",
+        f"<ul>{''.join(f'<li><b>{name}</b> is {text}</li>' for name, text in MEANINGS.items())}</ul>",
         f"<p><b>{escape(note)}</b></p>" if note else "",
     ]
     for name in sorted(dict.fromkeys(result.set for result in results), key=lambda name: name == "dev"):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pylid.backend.metrics import OUT_OF_SET, Evaluation, Measures, calibration_error
+from pylid.backend.metrics import OUT_OF_SET, Evaluation, Measures, calibration_error, limits_of
 from pylid.backend.trials import Trial
 from pylid.frontend.cuts import OPENING
 
@@ -61,8 +61,12 @@ class Result:
         return self.evaluation.measures()
 
     @functools.cached_property
+    def resampled(self) -> np.ndarray:
+        return self.evaluation.resampled(np.array([trial.speaker for trial in self.trials]))
+
+    @property
     def intervals(self) -> tuple[Measures, Measures]:
-        return self.evaluation.intervals(np.array([trial.speaker for trial in self.trials]))
+        return limits_of(self.resampled)
 
     @functools.cached_property
     def in_set(self) -> np.ndarray:

@@ -8,6 +8,7 @@ from pylid.errors import PylidError
 from pylid.systems import System
 
 FUSION = "fusion"  # the name that pylid.backend.training gives it
+WITH_OUTSIDE = "with-outside"  # the default system fused with other tools' scores, which no model can hold
 # Every cost is in rough milliseconds of one core for a second of speech, with a dozen languages.
 SHARED_COST = 0.35  # of reading the audio and finding its speech
 PASS_COSTS = {"feats": 0.2, "mfcc": 0.06, "bn": 0.4, "encoder": 4.5}

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp
 from scipy.stats import norm
 
-from pylid.backend.metrics import OUT_OF_SET, Detector, Evaluation, best_scale, calibration_error
+from pylid.backend.metrics import OUT_OF_SET, Detector, Evaluation, best_scale, calibration_error, limits_of
 from pylid.backend.posteriors import log_likelihood_ratios
 
 
@@ -65,7 +65,7 @@ def test_intervals_count_speakers_not_clips():
     scores, labels = calibrated_trials(200)
     copied = Evaluation(np.repeat(scores, 9, axis=0), np.repeat(labels, 9))
     error = copied.measures().error
-    low, high = copied.intervals(np.repeat(np.arange(200), 9))
+    low, high = limits_of(copied.resampled(np.repeat(np.arange(200), 9)))
     assert low.error < error < high.error
     assert high.error - low.error == pytest.approx(2 * 1.96 * np.sqrt(error * (1 - error) / 200), rel=0.2)
 

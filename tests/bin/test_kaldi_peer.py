@@ -1,13 +1,17 @@
 """Our Kaldi-named programs beside the real ones, on real speech."""
 
+import re
 import subprocess
+import sys
 
 import numpy as np
 import pytest
 
+from pylid import cli
 from pylid.data.kaldi_gmm import read_accs, read_gmm, write_gmm
 from pylid.io.audio import Source, read_audio, write_audio
 from pylid.io.tables import read_entries
+from tests.toy import ROOT
 
 pytestmark = pytest.mark.full
 
@@ -61,11 +65,62 @@ def largest_difference(work):
         "--vtln-warp=1.15 --window-type=hamming --low-freq=60 --high-freq=-200 --num-mel-bins=40 scp:16000.scp",
         "--frame-length=20 --frame-shift=7 --remove-dc-offset=false scp:16000.scp",
         "--cepstral-lifter=0 --energy-floor=1e6 scp:16000.scp",
+        "--raw_energy=false --window-type=sine --htk-compat=true scp:16000.scp",
+        "--htk-compat=true --use-energy=false --min-duration=9 scp:16000.scp",
     ],
 )
 def test_mfcc(both, work, options):
     both(f"compute-mfcc-feats --dither=0 {options} ark:@.ark")
     assert largest_difference(work) < 0.02
+
+
+MAKE_MFCC = """
+{extract} | compute-mfcc-feats --vtln-map=ark:spk2warp --utt2spk=ark:utt2spk --write-utt2dur=ark,t:@.dur --verbose=2 \\
+  --config=mfcc.conf {audio} ark:- |
+  copy-feats --compress=false --write-num-frames=ark,t:@.num ark:- ark,scp:@.ark,@.scp
+"""
+
+
+@pytest.mark.parametrize(
+    ("extract", "audio"),
+    [("true", "scp,p:8000.scp"), ("extract-segments scp,p:8000.scp segments ark:-", "ark:-")],
+)
+def test_the_command_lines_of_make_mfcc(work, kaldi, extract, audio):
+    keys = [f"clip{number:02}" for number in range(12)]
+    (work / "segments").write_text(
+        "".join(f"{key} {key} 0.{n} {('2.5', '-1')[n % 2]}\n" for n, key in enumerate(keys))
+    )
+    (work / "utt2spk").write_text("".join(f"{key} s{key[-2]}\n" for key in keys))
+    (work / "spk2warp").write_text("s0 0.9\ns1 1.1\n")
+    (work / "mfcc.conf").write_text("--use-energy=false   # a comment\n--sample_frequency=8000\n--dither=0\n")
+    for name, prefix in (("ours", f"{sys.executable} -m pylid "), ("theirs", f"{kaldi}/")):
+        line = MAKE_MFCC.format(extract=extract, audio=audio).replace("@", name)
+        line = re.sub("(?=extract-segments|compute-mfcc-feats|copy-feats)", prefix, line)
+        subprocess.run(["bash", "-eo", "pipefail", "-c", line], check=True, cwd=work)
+    assert largest_difference(work) < 0.02
+    assert (work / "ours.num").read_text() == (work / "theirs.num").read_text()
+    np.testing.assert_allclose(
+        *(np.loadtxt(work / f"{name}.dur", usecols=1) for name in ("ours", "theirs")), 1e-5
+    )
+
+
+@pytest.mark.parametrize("method", range(1, 8))
+def test_each_compression_method(both, work, method):
+    both(f"copy-feats --compress=true --compression-method={method} ark:mfcc.ark ark:@.ark")
+    assert (work / "ours.ark").stat().st_size == (work / "theirs.ark").stat().st_size
+    ours, theirs = (
+        np.vstack([each for _, each in read_entries(f"ark:{work}/{name}.ark")]) for name in ("ours", "theirs")
+    )
+    assert abs(ours - theirs).mean() < 0.01
+
+
+@pytest.mark.parametrize("program", cli.GROUPS["With Kaldi's names and options"].split())
+def test_each_of_kaldis_options_is_supported_or_listed_as_missing(program, kaldi, pylid):
+    theirs = subprocess.run([kaldi / program, "--help"], capture_output=True, text=True).stderr
+    names = {*re.findall(r"^  (--[\w-]+) +:", theirs, re.M)} - {"--help", "--verbose", "--print-args"}
+    row = re.search(rf"^\| `{program}` .*", (ROOT / "docs/programs.md").read_text(), re.M)[0]
+    ours = {*re.findall(r"^  (--[\w-]+)", pylid(program, "--help").stdout, re.M)}
+    assert names - ours == {*re.findall(r"--[\w-]+", row.split("|")[-2])}
 
 
 @pytest.mark.parametrize("options", ["--truncate=7", "--delta-window=2 --block-shift=2 --num-blocks=4"])
