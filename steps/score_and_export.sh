@@ -68,14 +68,15 @@ outputs=("$exp"/{results.tsv,suspects.tsv,report.html} "$dir"/{intervals,languag
 for folder in "${folders[@]}"; do
   if [[ -f $folder/convergence.tsv ]]; then inputs+=("$folder/convergence.tsv"); fi
 done
-outside=("${scores[@]%%=*}") inputs+=("${scores[@]#*=}")
+outside=("${scores[@]%%=*}") fused=() inputs+=("${scores[@]#*=}")
 if ((${#scores[@]})); then outside+=(with-outside); fi
 for set in "${sets[@]}"; do
   inputs+=("data/$set/wav.scp")
-  for name in "${outside[@]}"; do outputs+=("$exp/backend/$set/$name.ark"); done
+  for name in "${outside[@]}"; do fused+=("$exp/backend/$set/$name.ark"); done
   if [[ $set != dev ]]; then add_set "$set"; fi
 done
-if step_is_stale "${inputs[@]}" -- "${outputs[@]}"; then
+if step_is_stale "${inputs[@]}" -- "${outputs[@]}" "${fused[@]}"; then
+  rm -f -- "${fused[@]}" # or they would outlive a failure, and then their name
   for set in "${sets[@]}"; do
     if [[ $set == dev ]]; then continue; fi # its scores come from fits that left the speaker out
     run_one "$set" apply-backend "${scorer_options[@]}" "$model" "data/$set" "$exp/backend/$set"

@@ -64,9 +64,9 @@ def run(args: Namespace) -> None:
     fits = {name: calibrator.fit([name]) for name in paths} | {WITH_OUTSIDE: calibrator.fit(raw)}
     for name, fit in fits.items():
         write_spoken(args.backend / args.sets[0].name / f"{name}.ark", dev.trials, fit.of_dev)
-        for data, (clips, scores) in zip(args.sets[1:], tests, strict=True):
+        for data, (clips, inputs) in zip(args.sets[1:], tests, strict=True):
             seconds = np.array([clip.seconds for clip in clips])
             write_scores(
-                args.backend / data.name / f"{name}.ark", clips, fit.calibration.apply(scores, seconds)
+                args.backend / data.name / f"{name}.ark", clips, fit.calibration.apply(inputs, seconds)
             )
     log(f"{WITH_OUTSIDE} uses {', '.join(fits[WITH_OUTSIDE].calibration.inputs)}")
