@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 PathLike = str | os.PathLike[str]
+LONGEST_KEPT = 58  # letters of a name in its partial file's, which must stay within 255 bytes
 
 
 @contextmanager
@@ -17,7 +18,7 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
             yield device
         return
     target = Path(path).resolve()
-    partial = target.with_name(f".{target.name}.{os.urandom(4).hex()}.partial")
+    partial = target.with_name(f".{target.name[:LONGEST_KEPT]}.{os.urandom(4).hex()}.partial")
     try:
         with partial.open("xb") as file:
             yield file

@@ -19,7 +19,7 @@ from pylid.errors import PylidError, describe
 from pylid.files import atomic_write
 from pylid.io.answers import say
 from pylid.io.audio import AudioReader, Source
-from pylid.io.journal import Journal
+from pylid.io.journal import Journal, key_of
 from pylid.io.spool import Spool
 from pylid.options import Parser, channel_or_each
 from pylid.progress import log, progress
@@ -37,7 +37,9 @@ def add_batch_options(parser: Parser) -> None:
     add_cores_option(parser)
     add_job_option(parser)
     text = "write here when all is done; the same command goes on where it was killed"
-    parser.option("--output", None, text, type=Path, metavar="FILE")
+    parser.option(
+        "--output", None, text, type=lambda name: None if name == "-" else Path(name), metavar="FILE"
+    )
     text = "a side of a call, from 0, or `each`; by default they are mixed"
     parser.option("--channel", None, text, type=channel_or_each)
     parser.add_argument("audio", metavar="AUDIO", nargs="+")
@@ -95,10 +97,17 @@ class Batch:
             for text in texts(chain(unlisted, work(self.share(self.clips)))):
                 say(text)
             return
+        if self._unlisted and output.exists():
+            raise PylidError(f"{output} stays as it was, since the new one would lack those clips")
         with _journal_of(output) as journal:
-            common = _digest(pylid.__version__, self._program, _model_digest(self._args.model))
+            common = _digest(pylid.__version__, _model_digest(self._args.model))
             common = _digest(common, options_from(self._args), self._args.channel, settings)
-            plan = Spool((name, source, _key(common, source)) for name, source in self.share(self.clips))
+            own = self.share(self.clips)
+            plan = Spool((name, source, _key(self._program, source, common)) for name, source in own)
+            if not journal.may_hold(key for *_, key in plan):
+                raise PylidError(
+                    f"{output}: is another job's, or is about other audio; choose another --output"
+                )
             missing = Spool(clip for clip in plan if clip[2] not in journal)
             if len(missing) < len(plan):
                 log(f"{len(plan) - len(missing)} of {len(plan)} clips were answered before")
@@ -123,7 +132,9 @@ def _journal_of(output: Path) -> Iterator[Journal]:
     from pylid.experiment.lock import lock
 
     path = output.with_name(f"{output.name}.journal")
-    if output.exists() and (not output.is_file() or (output.stat().st_size and not path.exists())):
+    if output.exists() and not output.is_file():
+        raise PylidError(f"{output}: is no plain file; name one, or leave --output out")
+    if output.exists() and output.stat().st_size and not path.exists():
         raise PylidError(
             f"{output}: exists, and no earlier run wrote it; remove it, or choose another --output"
         )
@@ -145,13 +156,14 @@ def _model_digest(model: str) -> str:
     return sha256_of(files) if files else model
 
 
-def _key(common: str, source: Source) -> str:
+def _key(program: str, source: Source, settings: str) -> str:
     """Empty for a pipe, whose audio may be anything next time."""
     stamps = stamps_of(source)
     if source.location in ("-", "/dev/stdin") or not (stamps or source.is_command):
         return ""
-    return _digest(common, source, stamps, not source.location.startswith("/") and os.getcwd())  # noqa: PTH109
+    folder = not source.location.startswith("/") and os.getcwd()  # noqa: PTH109
+    return key_of(_digest(program, source, folder), _digest(settings, stamps))
 
 
 def _digest(*parts: object) -> str:
-    return hashlib.sha1(repr(parts).encode()).hexdigest()[:24]
+    return hashlib.sha1(repr(parts).encode()).hexdigest()[:20]

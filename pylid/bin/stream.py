@@ -45,12 +45,9 @@ def run(args: Namespace) -> None:
         say(rows.row(look.fields(), {"final": "yes" if look.final else "no"}))
 
     say(rows.header)
-    size, is_answered = frame_bytes(args.encoding, args.channels), False
-    while args.follow or not is_answered:
-        if not (content := sys.stdin.buffer.read(size * stream.frames_wanted)):
-            break
+    size = frame_bytes(args.encoding, args.channels)
+    while not stream.is_done and (content := sys.stdin.buffer.read(size * stream.frames_wanted)):
         for look in stream.looks(content, args.interim):
             tell(look)
-            is_answered |= look.final
-    if not is_answered:
-        tell(stream.conclude())
+    if last := stream.end():
+        tell(last)

@@ -7,21 +7,22 @@ Example:
   pylid timeline --format eaf --output-dir annotations exp/final.lid recordings/
 """
 
-import os
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from pylid.bin._batch import Batch, Outcome, add_batch_options
 from pylid.bin._decoding import add_decoding_options, decoder_from
+from pylid.bin._documents import Shelf, document, short_name, without_ending
 from pylid.errors import PylidError
 from pylid.files import atomic_write
 from pylid.identifier.sides import seconds_by_language, timelines, totals
-from pylid.io.annotations import DOCUMENTS, Tier, Timeline
-from pylid.io.answers import Rows
+from pylid.io.annotations import DOCUMENTS
+from pylid.io.answers import Rows, say
 from pylid.io.audio import Source
+from pylid.io.spool import Spool
 from pylid.options import Parser, bounded
 from pylid.progress import log
 
@@ -53,14 +54,19 @@ def run(args: Namespace) -> int:
     work = partial(batch.outcomes, read, lambda found: found, lambda: None)
     if is_table:
         batch.write(work, partial(_table, args, batch), args.switch_penalty)
-    elif args.format != "rttm" and len(batch.clips) > 1 and not args.output_dir:
+    elif args.output_dir:
+        _fill_folder(args, batch, work)
+    elif args.format == "rttm":
+        batch.write(work, partial(_rttm, len(batch.clips) > 1), args.switch_penalty)
+    elif len(batch.clips) > 1:
         raise PylidError(f"--format {args.format} describes one recording; give --output-dir for several")
-    elif args.output_dir or (args.output and args.format != "rttm"):
-        _write_documents(args, batch, work)
-    else:
-        batch.write(
-            work, lambda outcomes: (_document(args.format, each) for each in outcomes), args.switch_penalty
+    elif args.output and args.output.exists():
+        raise PylidError(
+            f"{args.output}: exists, and may have been corrected; remove it, or choose another name"
         )
+    else:
+        for outcome in work(batch.share(batch.clips)):
+            _write(args.format, outcome, args.output)
     return 1 if batch.failures else 0
 
 
@@ -84,45 +90,35 @@ def _table(args: Namespace, batch: Batch, outcomes: Iterable[Outcome]) -> Iterat
         yield from (rows.row(fields | dict.fromkeys(last, channel)) for fields in totals(seconds))
 
 
-def _document(form: str, outcome: Outcome, folder: Path | None = None) -> str:
-    name, source, result = outcome
-    if isinstance(result, PylidError):
-        return ""
-    audio = Path(source.location) if not source.is_command and os.path.isfile(source.location) else None  # noqa: PTH113
-    tiers = [Tier(*each) for each in result["tiers"]]
-    return DOCUMENTS[form].write(Timeline(name, result["seconds"], tiers, audio, folder))
+def _rttm(is_many: bool, outcomes: Iterable[Outcome]) -> Iterator[str]:
+    for outcome in outcomes:
+        name = without_ending(outcome.name, outcome.source)
+        yield document("rttm", outcome, name if is_many else name.rpartition("/")[2])
 
 
-def _write_documents(args: Namespace, batch: Batch, work: Work) -> None:
-    paths = (
-        _paths(batch, args.output_dir, DOCUMENTS[args.format].ending) if args.output_dir else [args.output]
-    )
-    own = dict(batch.share(zip(paths, batch.clips, strict=False)))
-    missing = {path: clip for path, clip in own.items() if not path.exists()}
-    if len(missing) < len(own):
-        kept = next(path for path in own if path not in missing)
-        log(
-            f"{len(own) - len(missing)} files are there already, such as {kept}; remove any to have it made again"
-        )
-    for outcome, path in zip(work(missing.values()), missing, strict=True):
-        if not isinstance(outcome.result, PylidError):
+def _write(form: str, outcome: Outcome, path: Path | None) -> None:
+    if not path:
+        say(document(form, outcome, ""))
+    elif not isinstance(outcome.result, PylidError):
+        with atomic_write(path) as file:
+            file.write(document(form, outcome, path.stem, path.parent).encode(errors="surrogateescape"))
+
+
+def _fill_folder(args: Namespace, batch: Batch, work: Work) -> None:
+    args.output_dir.mkdir(parents=True, exist_ok=True)
+    shelf = Shelf(args.output_dir, DOCUMENTS[args.format].ending, args.channel)
+    missing, kept = Spool[tuple[str, Source, Path]](), 0
+    for name, source in batch.share(batch.clips):
+        try:
+            path = shelf.claim(short_name(name, source, args.audio), source)
             path.parent.mkdir(parents=True, exist_ok=True)
-            with atomic_write(path) as file:
-                file.write(_document(args.format, outcome, path.parent).encode(errors="surrogateescape"))
-
-
-def _paths(batch: Batch, folder: Path, ending: str) -> list[Path]:
-    """The recordings' own tree and stems, which is how Praat and ELAN pair files. A clash keeps more of the name."""
-    names = [PurePosixPath(os.path.abspath(name)) for name, _ in batch.clips]  # noqa: PTH100
-    root = os.path.commonpath([str(name.parent) for name in names] or ["/"])
-    choices = []
-    for name, (key, source) in zip(names, batch.clips, strict=True):
-        whole = name.relative_to(root)
-        is_key = not source.location.endswith(
-            PurePosixPath(key).name
-        )  # Kaldi's, in which a dot begins no ending
-        part = f"{whole}-{source.start:g}-{source.end or 'end'}-{source.channel or 0}"
-        choices.append([str(whole if is_key else whole.with_suffix("")), str(whole), part])
-    uses = Counter(stem.casefold() for stems in choices for stem in {*stems})
-    chosen = (next((stem for stem in stems if uses[stem.casefold()] == 1), stems[-1]) for stems in choices)
-    return [folder / f"{stem}{ending}" for stem in chosen]
+            if path.exists():
+                kept += 1
+            else:
+                missing.extend([(name, source, path)])
+        except OSError as error:  # such as a name that is too long
+            batch.report(error)
+    if kept:
+        log(f"{kept} files in {args.output_dir} are there already; remove any to have it made again")
+    for outcome, (*_, path) in zip(work(clip[:2] for clip in missing), missing, strict=True):
+        _write(args.format, outcome, path)

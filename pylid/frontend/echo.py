@@ -52,7 +52,7 @@ def without_echo(voiced: np.ndarray, samples: np.ndarray, other: np.ndarray) -> 
     for start, end in blocks:
         predicted[start:end] = _echo_levels(far, paths[abs(centres - (start + end) / 2).argmin()], start, end)
     kept = _own_frames(voiced, levels, predicted)
-    may_be_copy = all(path.delay <= 1 and path.loss < LEAST_LOSS_AT_ONCE for path in paths)
+    may_be_copy = all(not path.delay and path.loss < LEAST_LOSS_AT_ONCE for path in paths)
     return voiced if may_be_copy and kept.sum() < OWN_SHARE * voiced.sum() else kept
 
 

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pylid.frontend.speech import HOP, Speech, select_speech
+from pylid.frontend.speech import Speech, select_speech
 from pylid.identifier.parts import ModelParts
-from pylid.io.samples import full_scale_of
 from pylid.rates import FRAMES_PER_SECOND
 
 CONTEXT_FRAMES = (
@@ -21,7 +20,6 @@ class Fresh(NamedTuple):
     start: int
     end: int
     now: int
-    level: float  # its power, as it came
 
 
 class Listener:
@@ -44,11 +42,9 @@ class Listener:
         voiced[: self._settled - offset] = False
         speech, now = select_speech(sound.samples, voiced, sound.wide), offset + len(voiced)
         if not speech.frames:
-            return Fresh(speech, now, now, now, 0.0)
+            return Fresh(speech, now, now, now)
         places = np.flatnonzero(voiced)
-        power = sound.samples[: len(voiced) * HOP].reshape(-1, HOP)[places].var()
-        level = float(power) * full_scale_of(self._name, frames) ** 2
-        return Fresh(speech, offset + int(places[0]), offset + int(places[-1]) + 1, now, level)
+        return Fresh(speech, offset + int(places[0]), offset + int(places[-1]) + 1, now)
 
     def settle(self, frame: int) -> None:
         """What comes before that frame is never heard again."""

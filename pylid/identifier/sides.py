@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from pylid.answers import NO_SPEECH
 from pylid.frontend.speech import Speech
 from pylid.identifier.decoder import Decoder
 from pylid.io.audio import AudioReader, Source
@@ -60,7 +61,8 @@ def seconds_by_language(spans: Iterable[Fields]) -> Counter[str]:
 
 def totals(seconds: Counter[str]) -> list[Fields]:
     """The most spoken first."""
-    whole = seconds.total()
+    if not (whole := seconds.total()):
+        return [{"language": NO_SPEECH, "seconds": 0.0, "share": 0.0}]
     return [
         {"language": language, "seconds": round(own, 4), "share": own / whole}
         for language, own in seconds.most_common()

@@ -7,13 +7,13 @@ few seconds the window is settled: its scores are kept, and its audio is let go.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from pylid.answers import UNKNOWN
 from pylid.errors import PylidError
+from pylid.identifier.changes import Run, new_turn, recent_runs
 from pylid.identifier.decoder import Decoder, Window
 from pylid.identifier.identification import Identification
 from pylid.identifier.inputs import Chunks, check_layout, check_types
@@ -28,22 +28,16 @@ if TYPE_CHECKING:
 
 NAME = "the stream"
 THRESHOLD, MIN_SPEECH_SECONDS, MAX_SPEECH_SECONDS = 0.9, 1.0, 30.0
-LOOK_SECONDS, LONGEST_LOOK_SECONDS = (
-    0.5,
-    2.0,
-)  # of audio between two looks. A call that is followed has the second
+# The audio between two looks. A call that is followed has the longest.
+LOOK_SECONDS, LONGEST_LOOK_SECONDS = 0.5, 2.0
 SPEECH_A_STEP = 3.0  # seconds that make looks one step rarer, since a moment then adds little
 # The speech in a window, which bounds the time of a look: in a quick model's first, in later ones, and when following.
 FIRST_WINDOW_SECONDS, WINDOW_SECONDS, FOLLOWING_WINDOW_SECONDS = 3.5, 2.0, 1.0
 SILENT_FRAMES, LONGEST_FRAMES = 200, 800  # a window is settled too after so long a pause, or so long a time
 UNJUDGED_FRAMES = 100  # the last sound may yet turn out to begin speech
 REMEMBERED_SECONDS = 60  # of speech
-STEADY_SECONDS = (
-    10  # of speech in a turn, after which a quick model leaves out looks too. A greeting is shorter
-)
-ECHO_POWER = 1e-3  # a window this far under the loudest is an echo or another room, as it would be in a clip
-CHANGE_PRIOR = 0.1  # that the language changes after a window
-RECENT_WINDOWS = 6  # among which a change is sought
+STEADY_PROBABILITY = 0.7  # of the old language in the last window, at which no change is sought
+STEADY_SECONDS = 10  # of speech, after which a quick model leaves out looks too. A greeting is shorter
 
 
 @dataclass(frozen=True)
@@ -83,7 +77,6 @@ class Look(NamedTuple):
 class _Heard(NamedTuple):
     window: Window
     start: float
-    level: float
 
 
 class Stream:
@@ -114,7 +107,7 @@ class Stream:
         self._turn = list[_Heard]()  # the settled windows since the last change of language
         self._uncounted = 0.0  # seconds of that turn's speech that are too old to count
         self._scored: tuple[np.ndarray, Window] | None = None  # the open window at the last look
-        self._followed: str | None = None
+        self._said: Identification | None = None  # the latest final answer
         self._next_look = LOOK_SECONDS
 
     @property
@@ -131,82 +124,106 @@ class Stream:
     def _speech_seconds(self) -> float:
         return self._uncounted + sum(each.window.seconds for each in self._turn)
 
+    @property
+    def is_done(self) -> bool:
+        """Whether it has given the only answer that it will."""
+        return self._said is not None and not self._patience.follow
+
     def feed(self, chunk: "ArrayLike | Buffer") -> Identification | None:
-        """Add samples. Returns the answer once there is one; when following, the latest change in this chunk."""
-        found = self.looks(chunk, interim=False)
-        return found[-1].answer if found else None
+        """Add samples. Returns the answer once there is one; when following, only a new one."""
+        return self._said if self.looks(chunk, interim=False) or self.is_done else None
 
     def looks(self, chunk: "ArrayLike | Buffer", interim: bool = True) -> list[Look]:
-        """Add samples. Returns the looks that they bring, up to the first final one unless it follows."""
+        """Add samples. Returns the looks that they bring. Unless it follows, a final one is the last of all."""
         self._chunks.add(chunk)
-        found, is_wanted = [], True
+        found = []
         while self.frames_wanted <= 0:
             self._listener.add(self._chunks.take())
-            look = self._look(is_wanted, interim)
-            if look and (look.final or interim):
+            if (look := self._look(interim)) and (look.final or interim):
                 found.append(look)
-                is_wanted = self._patience.follow or not look.final
         return found
 
     def answer(self) -> Identification:
         """The answer now, sure or not."""
-        return self.conclude().answer
+        return self._weigh(self._with(self._rest()), self.seconds).answer
 
-    def conclude(self) -> Look:
-        """`answer`, as a final look."""
+    def end(self) -> Look | None:
+        """The audio is over. Returns the answer if there has been none, or else a change in its last seconds."""
+        if self.is_done:
+            return None
+        self._keep(fresh := self._rest())
+        self._listener.settle(fresh.end)
+        if self._said:
+            return self._change([*self._recent_runs()], self.seconds)
+        return self._say(self._weigh(self._turn, self.seconds))
+
+    def _rest(self) -> Fresh:
         self._listener.add(self._chunks.take())
-        return self._weigh(self._with(self._listener.hear(self._chunks.frames)), self.seconds, final=True)
+        return self._listener.hear(self._chunks.frames)
 
-    def _look(self, is_wanted: bool, interim: bool) -> Look | None:
+    def _look(self, interim: bool) -> Look | None:
         now, fresh = self._next_look, self._listener.hear(round(self._next_look * self._rate))
-        if self._followed is None:
-            look = self._first_answer(fresh, now, interim) if is_wanted else None
-            enough = WINDOW_SECONDS if self._turn or self._decoder.is_slow else FIRST_WINDOW_SECONDS
-            if self._is_due(fresh, enough if self._followed is None else 0):
-                self._keep(fresh)
+        if self._said and self._patience.follow:
+            look = self._follow(fresh, now) or (self._weigh(self._turn, now) if interim else None)
         else:
-            look = self._follow(fresh, now) or (
-                self._weigh(self._turn, now, final=False) if interim else None
-            )
+            look = None if self._said else self._first_answer(fresh, now, interim)
+            enough = WINDOW_SECONDS if self._turn or self._decoder.is_slow else FIRST_WINDOW_SECONDS
+            if self._is_due(fresh, 0 if self._said and self._patience.follow else enough):
+                self._keep(fresh)
         gap = LOOK_SECONDS * (1 + self._speech_seconds // SPEECH_A_STEP)
-        self._next_look += min(gap, LONGEST_LOOK_SECONDS) if self._followed is None else LONGEST_LOOK_SECONDS
+        self._next_look += LONGEST_LOOK_SECONDS if self._said else min(gap, LONGEST_LOOK_SECONDS)
         return look
 
     def _first_answer(self, fresh: Fresh, now: float, interim: bool) -> Look | None:
-        if (
-            not interim
-            and round(self._speech_seconds + fresh.speech.seconds, 2) < self._patience.least_speech
-        ):
+        patience, speech = self._patience, round(self._speech_seconds + fresh.speech.seconds, 2)
+        if speech < patience.least_speech and not interim:
             return None
-        look = self._weigh(self._with(fresh), now, final=False)
-        look = look._replace(final=self._is_final(look.answer))
-        if look.final and self._patience.follow:
-            self._followed = look.answer.language
-        return look
+        look = self._weigh(self._with(fresh), now)
+        is_sure = self._is_calibrated(look.answer) and look.answer.probability >= patience.threshold
+        is_final = speech and speech >= (patience.least_speech if is_sure else patience.max_speech)
+        return self._say(look) if is_final else look
 
     def _follow(self, fresh: Fresh, now: float) -> Look | None:
-        """While the language stays, every other look is left out, and its audio with it."""
+        """While the language clearly stays, every other look is left out, and its audio with it."""
         if not self._is_due(fresh, FOLLOWING_WINDOW_SECONDS):
             return None
         self._keep(fresh)
-        recent = self._recent_runs()
-        latest = list(islice(recent, 1))
-        if latest and latest[0][1].language == self._followed:  # as it nearly always is
-            if self._decoder.is_slow or self._speech_seconds >= STEADY_SECONDS:
-                self._next_look += LONGEST_LOOK_SECONDS
-                self._listener.settle(fresh.now + round(LONGEST_LOOK_SECONDS * FRAMES_PER_SECOND))
+        runs = self._recent_runs()
+        if not (latest := next(runs, None)):
             return None
-        return self._change([*latest, *islice(recent, RECENT_WINDOWS - 1)], now) if latest else None
+        if latest.answer.probabilities[self._language] < STEADY_PROBABILITY:
+            return self._change([latest, *runs], now)
+        if self._decoder.is_slow or self._speech_seconds >= STEADY_SECONDS:
+            self._next_look += LONGEST_LOOK_SECONDS
+            self._listener.settle(fresh.now + round(LONGEST_LOOK_SECONDS * FRAMES_PER_SECOND))
+        return None
+
+    @property
+    def _language(self) -> str:
+        assert self._said
+        return self._said.language
+
+    def _recent_runs(self) -> Iterator[Run]:
+        return recent_runs(self._decoder, [each.window for each in self._turn], self._patience.least_speech)
+
+    def _change(self, runs: list[Run], now: float) -> Look | None:
+        run = new_turn(runs, self._language, self._patience.threshold) if runs else None
+        if not run or not self._is_calibrated(run.answer):
+            return None
+        self._turn, self._uncounted = self._turn[-run.windows :], 0.0
+        return self._say(Look(now, run.answer, False, self._turn[0].start))
+
+    def _say(self, look: Look) -> Look:
+        self._said = look.answer
+        return look._replace(final=True)
 
     def _with(self, fresh: Fresh) -> list[_Heard]:
-        """The turn's windows with the open one, without those that the loudest shows to be echoes."""
-        loudest = max([fresh.level, *(each.level for each in self._turn)])
-        kept = [each for each in self._turn if each.level >= ECHO_POWER * loudest]
-        if not fresh.speech.frames or fresh.level < ECHO_POWER * loudest:
-            return kept
+        """The turn's windows, and the open one."""
+        if not fresh.speech.frames:
+            return self._turn
         if not (self._scored and np.array_equal(self._scored[0], fresh.speech.samples)):
             self._scored = fresh.speech.samples, self._decoder.window(fresh.speech)
-        return [*kept, _Heard(self._scored[1], fresh.start / FRAMES_PER_SECOND, fresh.level)]
+        return [*self._turn, _Heard(self._scored[1], fresh.start / FRAMES_PER_SECOND)]
 
     def _is_due(self, fresh: Fresh, enough: float) -> bool:
         """Whether the open window has that much speech, or is old. If so, the listener lets it go."""
@@ -223,44 +240,10 @@ class Stream:
         while sum(each.window.seconds for each in self._turn) > REMEMBERED_SECONDS:
             self._uncounted += self._turn.pop(0).window.seconds
 
-    def _weigh(self, heard: list[_Heard], now: float, final: bool) -> Look:
+    def _weigh(self, heard: list[_Heard], now: float) -> Look:
         found = self._decoder.weigh_together([each.window for each in heard]).answer
         found = replace(found, speech_seconds=round(found.speech_seconds + self._uncounted, 2))
-        return Look(now, found, final, heard[0].start if heard else now)
+        return Look(now, found, False, heard[0].start if heard else now)
 
     def _is_calibrated(self, found: Identification) -> bool:
         return found.language != UNKNOWN or self._decoder.calibration.unknown is not None
-
-    def _is_final(self, found: Identification) -> bool:
-        patience = self._patience
-        is_sure = self._is_calibrated(found) and found.probability >= patience.threshold
-        return found.speech_seconds >= (patience.least_speech if is_sure else patience.max_speech)
-
-    def _change(self, runs: list[tuple[int, Identification]], now: float) -> Look | None:
-        """If the odds that a new language began with one of the recent windows reach the threshold's."""
-        answers = self._decoder.decider.answers
-        chances = np.array([[found.probabilities[name] for name in answers] for _, found in runs]).clip(
-            1e-300
-        )
-        is_old = np.array(answers) == self._followed
-        odds = chances / chances[:, is_old].sum(axis=1, keepdims=True).clip(1e-300) * ~is_old
-        odds *= CHANGE_PRIOR / max(len(answers) - 1, 1)
-        likeliest = int(odds.sum(axis=0).argmax())
-        count, found = runs[int(odds[:, likeliest].argmax())]
-        if odds[:, likeliest].sum() < self._patience.threshold * (1 + odds.sum()):
-            return None
-        if found.language == self._followed or not self._is_calibrated(found):
-            return None
-        self._turn, self._uncounted, self._followed = self._turn[-count:], 0.0, found.language
-        return Look(now, found, True, self._turn[0].start)
-
-    def _recent_runs(self) -> Iterator[tuple[int, Identification]]:
-        """The answer for the last window, the last two, and so on, once they have enough speech."""
-        seconds = 0.0
-        for count in range(1, len(self._turn) + 1):
-            seconds += self._turn[-count].window.seconds
-            if seconds >= self._patience.least_speech:
-                yield (
-                    count,
-                    self._decoder.weigh_together([each.window for each in self._turn[-count:]]).answer,
-                )

@@ -15,7 +15,7 @@ class Tier(NamedTuple):
 
 
 class Timeline(NamedTuple):
-    name: str
+    name: str  # with no ending
     seconds: float
     tiers: list[Tier]  # one, or one for each channel
     audio: Path | None = None  # the recording, if it is a file
@@ -27,7 +27,7 @@ class Timeline(NamedTuple):
 
 def rttm(recording: Timeline) -> str:
     """As speaker turns, which is what diarisation tools read."""
-    name = "_".join(Path(recording.name).stem.split())
+    name = "_".join(recording.name.split())
     return "".join(
         f"SPEAKER {name} {(tier.channel or 0) + 1} {span['start']:.2f} {span['end'] - span['start']:.2f} "
         f"<NA> <NA> {span['language']} {span['probability']:.4f} <NA>\n"

@@ -5,6 +5,7 @@ import hashlib
 import json
 import re
 from importlib import resources
+from pathlib import PurePosixPath
 from typing import Annotated, Any
 
 from fastapi import Depends, FastAPI, Query, Request, WebSocket
@@ -13,6 +14,7 @@ from fastapi.responses import HTMLResponse, Response
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from pydantic import BaseModel
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -69,7 +71,14 @@ def make_app(service: Service) -> ASGIApp:
     app: FastAPI = FastAPIOffline(
         title="pylid", version=pylid.__version__, description=DESCRIPTION, redoc_url=None
     )
-    for kind in (RefusalError, PylidError, RequestValidationError, ClientDisconnect, MemoryError):
+    for kind in (
+        RefusalError,
+        HTTPException,
+        PylidError,
+        RequestValidationError,
+        ClientDisconnect,
+        MemoryError,
+    ):
         app.add_exception_handler(kind, _failure)
     page = resources.files("pylid.serve").joinpath("page.html").read_text(encoding="utf-8")
     page_headers = {"Content-Security-Policy": _policy_for(page)}
@@ -113,7 +122,9 @@ def make_app(service: Service) -> ASGIApp:
         found = await answer_upload(service, request, query.filename, work)
         tiers = [Tier(*each) for each in found["tiers"]]
         if query.format != "json":
-            text = DOCUMENTS[query.format].write(Timeline(query.filename, found["seconds"], tiers))
+            text = DOCUMENTS[query.format].write(
+                Timeline(PurePosixPath(query.filename).stem, found["seconds"], tiers)
+            )
             return Response(text, media_type="text/plain", headers={"X-Content-Type-Options": "nosniff"})
         return _json(
             [
@@ -167,6 +178,8 @@ async def _failure(_: HTTPConnection, error: Exception) -> Response:
     message, status = str(error), 413 if isinstance(error, TooLongError) else getattr(error, "status", 400)
     if isinstance(error, RequestValidationError):
         message = describe_faults(error.errors())
+    elif isinstance(error, HTTPException):
+        message, status = f"{error.detail}; /docs lists the routes", error.status_code
     elif isinstance(error, MemoryError):
         message, status = "the audio needs more memory than there is; cut it, or use /timeline", 413
     headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}.get(status)

@@ -50,7 +50,7 @@ class Call:
         self._stream, self._is_slow = Stream(decoder, patience, *layout), decoder.is_slow
         self._service, self._socket, self._query = service, socket, query
         self._frame_bytes = frame_bytes(query.encoding, query.channels)
-        self._waiting, self._is_answered = bytearray(), False
+        self._waiting = bytearray()
 
     async def run(self) -> None:
         try:
@@ -78,7 +78,7 @@ class Call:
                 await self._catch_up()
             elif message["text"].strip() == "reset":
                 self._stream.reset()
-                self._waiting, self._is_answered = bytearray(), False
+                self._waiting = bytearray()
             elif message["text"].strip() == "end":
                 return await self._conclude()
             else:
@@ -93,7 +93,7 @@ class Call:
     async def _catch_up(self) -> None:
         """A look at a time, so that a client that sends faster than it speaks takes turns with the others."""
         while len(self._waiting) >= (size := self._stream.frames_wanted * self._frame_bytes):
-            if self._is_answered and not self._query.follow:
+            if self._stream.is_done:
                 self._waiting.clear()
                 return
             content, self._waiting = self._waiting[:size], self._waiting[size:]
@@ -101,9 +101,9 @@ class Call:
                 await self._tell(look)
 
     async def _conclude(self) -> None:
-        if not self._is_answered:
-            self._stream.feed(self._waiting)  # too little for a look
-            await self._tell(await self._run(self._stream.conclude))
+        self._stream.feed(self._waiting)  # too little for a look
+        if look := await self._run(self._stream.end):
+            await self._tell(look)
 
     async def _run(self, work: Callable[[], Result]) -> Result:
         """A quick model's look takes milliseconds, and in a thread it would only fight for the GIL."""
@@ -113,5 +113,4 @@ class Call:
         return work()
 
     async def _tell(self, look: Look) -> None:
-        self._is_answered |= look.final
         await self._socket.send_text(json.dumps(look.fields()))

@@ -4,7 +4,7 @@ from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from pylid.identifier.inputs import ENCODINGS
 from pylid.identifier.stream import MAX_SPEECH_SECONDS, THRESHOLD
@@ -59,7 +59,7 @@ class IdentifyQuery(Upload, Cascading):
 
 
 class TimelineQuery(Upload):
-    format: Literal["json", *DOCUMENTS] = "json"  # type: ignore[valid-type]
+    format: Annotated[Literal["json", *DOCUMENTS], BeforeValidator(str.lower)] = "json"  # type: ignore[valid-type]
     totals: Literal["file", "all"] | None = Field(
         None, description="Each language's seconds, in place of the spans."
     )
@@ -76,6 +76,7 @@ class StreamQuery(Cascading):
     max_speech: float = MAX_SPEECH_SECONDS
     follow: bool = False
     interim: bool = False
+    format: Literal["json"] = "json"
 
 
 def describe_faults(faults: Iterable[Mapping[str, Any]]) -> str:

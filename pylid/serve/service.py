@@ -49,6 +49,8 @@ class Service:
     def decoder(self, query: Decoding, **forced: Any) -> Decoder:
         """With the request's options in place of the command line's."""
         given = {name: getattr(query, name) for name in query.model_fields_set & vars(self._defaults).keys()}
+        if query.unknown is False:  # which the command line's prior would overrule
+            given.setdefault("unknown_prior", None)
         return (
             Decoder(self.model, replace(self._defaults, **given | forced)) if given or forced else self._usual
         )

@@ -109,7 +109,7 @@ def echo(trial):
             near = gsm_round_trip(near) if is_rough else near
             for row, audio in zip(counts, (near[:, None], np.c_[near, far]), strict=True):
                 stream = trial.model.stream(RATE, channel=0, **trial.options)
-                look = first_answer(stream, audio) or stream.conclude()
+                look = first_answer(stream, audio) or stream.end()
                 whole = trial.model.identify(audio, RATE, channel=0, **trial.options)
                 answers = look.answer.language, whole.language
                 row += [look.seconds <= len(prompt) / RATE, *(each == trial.labels[at] for each in answers)]

@@ -79,6 +79,18 @@ def test_a_file_that_is_not_ours_is_not_overwritten(pylid, calls):
     assert (calls / "0.wav").read_bytes() == before
 
 
+def test_a_result_is_not_replaced_by_another_jobs_or_by_less(pylid, calls, tmp_path):
+    options = "--output", tmp_path / "out.tsv", MODEL
+    pylid("identify", "--job=1/2", *options, calls)
+    before = (tmp_path / "out.tsv").read_text()
+    pylid("identify", "--job=2/2", *options, calls, fails=True)
+    pylid("timeline", "--job=1/2", *options, calls, fails=True)
+    pylid("identify", *options, tmp_path / "not mounted", fails=True)
+    (tmp_path / "empty").mkdir()
+    pylid("identify", *options, calls, tmp_path / "empty", fails=True)
+    assert (tmp_path / "out.tsv").read_text() == before
+
+
 @pytest.mark.parametrize("jobs", [3, 9])
 def test_the_jobs_rows_join_to_the_whole(pylid, calls, jobs):
     shares = [

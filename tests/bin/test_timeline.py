@@ -1,6 +1,5 @@
 import functools
 import json
-import shutil
 from urllib.parse import unquote
 
 import numpy as np
@@ -110,15 +109,33 @@ def test_a_label_stays_text_and_a_recording_may_have_no_speech(spans, tmp_path):
     ]
 
 
-def test_a_document_is_never_overwritten_and_names_do_not_clash(pylid, model_file, folder, tmp_path):
-    for name in ("a.wav", "a.wave", "b.wav"):
-        shutil.copy(folder / "quick.wav", tmp_path / name)
-    (tmp_path / "b.eaf").write_text("corrected by hand")
-    command = "timeline", "--format=eaf", model_file, *sorted(tmp_path.glob("*.wav*"))
-    assert "--output-dir" in pylid(*command, fails=True).stderr
-    assert "b.eaf" in pylid(*command, "--output-dir", tmp_path).stderr
-    assert sorted(path.name for path in tmp_path.glob("*.eaf")) == ["a.wav.eaf", "a.wave.eaf", "b.eaf"]
-    assert (tmp_path / "b.eaf").read_text() == "corrected by hand"
+def test_a_document_is_never_overwritten_and_keeps_its_name(pylid, model_file, tmp_path):
+    def labels(*arguments, fails=False):
+        pylid(
+            "timeline",
+            "--format=audacity",
+            "--output-dir=out",
+            model_file,
+            *arguments,
+            cwd=tmp_path,
+            fails=fails,
+        )
+        return {path.name: path.read_text().split()[-1] for path in tmp_path.glob("out/*.txt")}
+
+    files = {"day1/a.wav": "de", "day2/a.wav": "en", f"day2/{'n' * 252}.au": "de", "day2/z.wav": "de"}
+    for name, language in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        soundfile.write(tmp_path / name, toy.clip(language, 5), RATE)
+    assert labels("day1") == {"a.txt": "de"}
+    (tmp_path / "out/a.txt").write_text("corrected")
+    both = labels("day2", fails=True)  # one name is too long for its new ending
+    assert (both["a.txt"], sorted(both.values())) == ("corrected", ["corrected", "de", "en"])
+    assert labels("day2/a.wav", "day1/a.wav") == both
+    command = "timeline", "--format=eaf", model_file, "day1/a.wav"
+    assert "--output-dir" in pylid(*command, "day2/a.wav", cwd=tmp_path, fails=True).stderr
+    assert "exists" in pylid(*command, "--output=out/a.txt", cwd=tmp_path, fails=True).stderr
+    rttm = pylid("timeline", "--format=rttm", model_file, "day1/a.wav", "day2/a.wav", cwd=tmp_path).stdout
+    assert [line.split()[1] for line in rttm.splitlines()] == ["day1/a", "day2/a"]
 
 
 def test_a_segments_spans_keep_the_recordings_times(pylid, model_file, folder, tmp_path):

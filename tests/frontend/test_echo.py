@@ -25,6 +25,10 @@ def test_an_echo_goes_and_the_caller_stays(decibels, delay, seed):
     assert flags[len(prompt) // HOP :].mean() > 0.95
 
 
+def test_a_lines_quick_echo_goes_before_the_caller_has_spoken():
+    assert not kept(*with_echo(babble(4), silence(0), 15, 0.01).T).any()
+
+
 def test_an_echo_goes_through_a_poor_line_too():
     own, far = with_echo(np.r_[babble(5), silence(1.5)], babble(2, 1), 15).T
     assert kept(own_channel(own), far)[:480].mean() < 0.05

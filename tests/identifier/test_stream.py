@@ -85,10 +85,27 @@ def test_a_reset_stream_is_a_new_one(model):
     assert used.answer().language == "no"
 
 
-def test_a_voice_far_under_the_callers_changes_nothing(model):
-    call = np.r_[talk("de", 936), 0.01 * talk("en", 937, 5)]
+def test_a_quiet_caller_is_heard_after_a_loud_greeting(model):
+    call = np.r_[talk("de", 936), silence(3), 0.01 * talk("en", 937, 4)]
     looks = finals(model.stream(RATE, follow=True, threshold=0.8), call)
-    assert [look.answer.language for look in looks] == ["de"]
+    assert [look.answer.language for look in looks] == ["de", "en"]
+
+
+def test_without_following_there_is_one_final_look_and_it_stays(model):
+    stream = model.stream(RATE, threshold=0.8)
+    (look,) = [look for chunk in np.array_split(CALL[: 12 * RATE], 99) for look in finals(stream, chunk)]
+    assert (stream.feed(silence(0.1)), stream.end()) == (look.answer, None)
+
+
+def test_the_end_brings_a_change_that_no_look_has_seen(model):
+    call, stream = (
+        np.r_[talk("de", 936, 1), talk("en", 937, 3)],
+        model.stream(RATE, follow=True, threshold=0.8),
+    )
+    _, change = finals(stream, call)
+    stream.reset()
+    assert len(finals(stream, call[: int(change.seconds * RATE) - 1])) == 1
+    assert (stream.end().answer.language, stream.end()) == ("en", None)
 
 
 @pytest.mark.parametrize(

@@ -57,14 +57,16 @@ def test_a_taken_port_gets_one_line(pylid, service):
 
 
 def test_a_token_guards_all_that_hears_audio():
-    with serving(MODEL, "--nj=1", "--languages=en", PYLID_TOKEN="sesame") as service:
+    with serving(MODEL, "--nj=1", "--languages=en", "--unknown-prior=1e-9", PYLID_TOKEN="sesame") as service:
         right = {"Authorization": "Bearer sesame", "Host": "calls.example.com"}
         for path in ("/identify", "/timeline", "/identify?token=sesame"):
             assert [
                 service.ask(path, CLIP, each)[0] for each in ({}, {"Authorization": "Bearer sésame"})
             ] == [401] * 2
         assert service.ask("/identify", CLIP, right)[1]["language"] == "en"
-        assert list(service.ask("/identify?languages=de", CLIP, right)[1]["llrs"]) == ["de"]
+        assert [*service.ask("/identify?languages=de&unknown=false", CLIP, right)[1]["probabilities"]] == [
+            "de"
+        ]
         assert service.ask("/health") == (200, {"status": "ok", "needs_token": True})
         assert refusal(service, "token=sesam") == 401
         with service.call("token=sesame") as call:

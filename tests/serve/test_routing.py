@@ -28,6 +28,13 @@ def messages(name, call):
     yield {"event": "stop"}
 
 
+def routed(bridge, port, caller):
+    with connect(f"ws://127.0.0.1:{port}/media", proxy=None) as twilio, suppress(ConnectionClosed):
+        for message in messages("CA1", with_echo(talk("en", 991, 2), caller, 20)):
+            twilio.send(json.dumps(message))
+    return bridge.stdout.readline().removeprefix("CA1").strip()
+
+
 def test_each_caller_reaches_the_right_queue(model_file):
     page = (ROOT / "docs/routing.md").read_text()
     options = re.search(r"pylid serve (.*) exp/final.lid", page)[1].split()
@@ -39,12 +46,9 @@ def test_each_caller_reaches_the_right_queue(model_file):
             try:
                 port = bridge.stdout.readline().split()[-1]
                 for queue, caller in [*callers.items(), ("operator", silence(30))]:
-                    with (
-                        connect(f"ws://127.0.0.1:{port}/media", proxy=None) as twilio,
-                        suppress(ConnectionClosed),
-                    ):
-                        for message in messages("CA1", with_echo(talk("en", 991, 2), caller, 20)):
-                            twilio.send(json.dumps(message))
-                    assert bridge.stdout.readline().split() == ["CA1", queue]
+                    assert routed(bridge, port, caller) == queue
+                service.process.terminate()
+                service.process.wait()
+                assert routed(bridge, port, callers["german"]) == "operator"
             finally:
                 bridge.kill()
