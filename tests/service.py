@@ -8,7 +8,6 @@ import subprocess
 import sys
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from websockets.sync.client import connect
 
@@ -32,8 +31,8 @@ class Running:
 
     @property
     def workers(self):
-        pid = self.process.pid
-        return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+        listed = subprocess.run(["ps", "-o", "pid=", "--ppid", str(self.process.pid)], capture_output=True)
+        return list(map(int, listed.stdout.split()))
 
 
 def read_response(connection):

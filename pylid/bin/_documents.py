@@ -49,10 +49,8 @@ class Shelf:
         """The same path on every run, whatever else is listed. Jobs may claim at the same time."""
         place = source.location if source.is_command else os.path.abspath(source.location)  # noqa: PTH100
         owner = hashlib.sha1(repr((replace(source, location=place), self._channel)).encode()).hexdigest()
-        plain, record = (
-            self._folder / f"{stem}{self._ending}",
-            self._folder / OWNERS / f"{stem}{self._ending}",
-        )
+        plain = self._folder / f"{stem}{self._ending}"
+        record = self._folder / OWNERS / f"{stem}{self._ending}"
         record.parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError), record.open("x") as file:
             file.write(owner)

@@ -30,11 +30,8 @@ def run(args: Namespace) -> None:
     written, archive = parse_specifier(args.wav_wspecifier, writing=True)
     if "scp" not in options or written & {"scp", "t"}:
         raise PylidError("it reads a script file and writes a binary archive; give scp:wav.scp and ark:FILE")
-    recordings, rows, count = (
-        read_wav_scp("/dev/stdin" if script == "-" else script),
-        read_script(args.segments),
-        0,
-    )
+    recordings = read_wav_scp("/dev/stdin" if script == "-" else script)
+    rows, count = read_script(args.segments), 0
     with open_output(archive) as file, AudioReader() as reader:
         for key, row in progress(rows.items(), "segments", len(rows)):
             try:

@@ -8,9 +8,8 @@ from pylid.frontend.speech import Speech, select_speech
 from pylid.identifier.parts import ModelParts
 from pylid.rates import FRAMES_PER_SECOND
 
-CONTEXT_FRAMES = (
-    230  # that the end-pointer needs before a frame, to judge it as it would in the whole recording
-)
+# What the end-pointer needs before a frame, to judge it as it would in the whole recording.
+CONTEXT_FRAMES = 230
 
 
 class Fresh(NamedTuple):

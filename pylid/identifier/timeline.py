@@ -52,10 +52,8 @@ def timeline(
 def _spans(decoder: Decoder, windows: list[_Timed], switch_penalty: float | None) -> list[Span]:
     if not windows:
         return []
-    scores, priors = (
-        np.array([decoder.of_answers(each.window) for each in windows]),
-        decoder.decider.answer_priors,
-    )
+    scores = np.array([decoder.of_answers(each.window) for each in windows])
+    priors = decoder.decider.answer_priors
     if switch_penalty is None:
         pauses = np.array([0, *(after.start - before.end for before, after in pairwise(windows))])
         transitions = turns.estimated(scores, pauses, priors)

@@ -61,9 +61,8 @@ async def _receive(service: Service, request: Request, file: IO[bytes], hold: Ca
 async def _unless_gone(
     request: Request, service: Service, is_long: bool, work: Callable[[], Result]
 ) -> Result:
-    departure = asyncio.ensure_future(
-        request.receive()
-    )  # after the body, the only message is the disconnection
+    # After the body, the only message is the disconnection.
+    departure = asyncio.ensure_future(request.receive())
 
     def if_wanted() -> Result:
         if departure.done():

@@ -80,9 +80,8 @@ def copies_among(clips: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 def near_copies(clips: np.ndarray, batches: Iterable[np.ndarray]) -> np.ndarray:
     """`copies_among` any of several batches of directions."""
-    centre = clips.mean(axis=0) * (
-        len(clips) > FEW_CLIPS
-    )  # a channel of their own makes all clips look alike
+    # A channel of their own makes all clips look alike.
+    centre = clips.mean(axis=0) * (len(clips) > FEW_CLIPS)
     flags, moved = np.zeros(len(clips), bool), unit(clips - centre)
     for others in batches:
         flags |= copies_among(moved, unit(others - centre))

@@ -28,9 +28,8 @@ from tests.signals import RATE
 
 TICK, CHUNK = 0.02, 160
 CALL_SECONDS, RAMP_SECONDS, SETTLING_SECONDS = 60, 20, 5
-FRAME_HEAD = (
-    b"\x82\xfe" + CHUNK.to_bytes(2) + bytes(4)
-)  # binary, and masked with zeros so that it costs nothing
+# A binary frame, masked with zeros so that it costs the client nothing.
+FRAME_HEAD = b"\x82\xfe" + CHUNK.to_bytes(2) + bytes(4)
 
 
 def usage(service):

@@ -53,9 +53,8 @@ def test_a_fixed_penalty_gives_the_best_path_under_it(penalty):
 def test_the_rate_of_change_is_learnt_from_the_recording(turn):
     random = np.random.default_rng(0)
     truth = random.integers(8, size=400 // turn).repeat(turn)
-    scores = 2.5 * (
-        random.standard_normal((400, 8)) + 2.5 * np.eye(8)[truth]
-    )  # calibrated, and 83% right alone
+    # Calibrated, and about four in five are right alone.
+    scores = 2.5 * (random.standard_normal((400, 8)) + 2.5 * np.eye(8)[truth])
     transitions = estimated(scores, np.full(400, 0.8), np.zeros(8))
     assert transitions.turn[1] == pytest.approx(1 / turn, abs=0.1)
     right, alone = (
