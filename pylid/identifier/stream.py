@@ -36,7 +36,6 @@ FIRST_WINDOW_SECONDS, WINDOW_SECONDS, FOLLOWING_WINDOW_SECONDS = 3.5, 2.0, 1.0
 SILENT_FRAMES, LONGEST_FRAMES = 200, 800  # a window is settled too after so long a pause, or so long a time
 UNJUDGED_FRAMES = 100  # the last sound may yet turn out to begin speech
 REMEMBERED_SECONDS = 60  # of speech
-STEADY_PROBABILITY = 0.7  # of the old language in the last window, at which no change is sought
 STEADY_SECONDS = 10  # of speech, after which a quick model leaves out looks too. A greeting is shorter
 
 
@@ -184,14 +183,14 @@ class Stream:
         return self._say(look) if is_final else look
 
     def _follow(self, fresh: Fresh, now: float) -> Look | None:
-        """While the language clearly stays, every other look is left out, and its audio with it."""
+        """While the language stays, every other look is left out, and its audio with it."""
         if not self._is_due(fresh, FOLLOWING_WINDOW_SECONDS):
             return None
         self._keep(fresh)
         runs = self._recent_runs()
         if not (latest := next(runs, None)):
             return None
-        if latest.answer.probabilities[self._language] < STEADY_PROBABILITY:
+        if latest.answer.language != self._language:
             return self._change([latest, *runs], now)
         if self._decoder.is_slow or self._speech_seconds >= STEADY_SECONDS:
             self._next_look += LONGEST_LOOK_SECONDS
