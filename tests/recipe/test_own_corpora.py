@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 import soundfile
+import soxr
 
 import pylid as library
 from pylid.data import store
@@ -146,8 +147,9 @@ def test_a_pool_of_one_language_changes_nothing_unless_labels_can_check_it(pylid
 def test_adapting_learns_from_nothing_that_the_labelled_corpus_holds(pylid, small_model, tmp_path):
     sample = toy.make_corpus(tmp_path / "sample", LANGUAGES, (3, 0, 0), seed=2000)
     pool = write_pool(tmp_path / "pool", LANGUAGES, 8)
-    for path in sample.with_name("de 0.wav"), pool / "copy.mp3":  # toy clips are too alike to have copies
-        soundfile.write(path, toy.clip("日本語", 1), RATE)
+    odd = toy.clip("日本語", 1)  # the others are too alike for a copy of one to stand out
+    soundfile.write(sample.with_name("de 0.wav"), odd, RATE)
+    soundfile.write(pool / "copy.mp3", soxr.resample(odd, RATE, 44100), 44100)
     soundfile.write(
         pool / "mixed.wav", np.r_[talk("de", 6000, 9), talk("en", 6020, 9), talk("no", 6040, 9)], RATE
     )
